@@ -1,0 +1,1 @@
+"""One representation for every format: the model as read, and the abstract values that analysis gives it."""

@@ -1,0 +1,136 @@
+"""Abstract values: what is known about a value without running the model. All are immutable and hashable."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+from shapelens.ir.reals import Real
+from shapelens.symbolic import Condition, Dim, Expr, Truth, product
+from shapelens.types import DType
+
+if TYPE_CHECKING:
+    from shapelens.ir.graph import Function
+
+MAX_ELEMENTS = 256
+"""Contents are tracked only for tensors up to this size."""
+
+Element: TypeAlias = int | float | bool | Expr | Condition | Real | None
+"""One number, in the kind of its dtype; None where it is unknown."""
+
+Shape: TypeAlias = tuple[Dim, ...]
+
+
+class Undecided(Exception):
+    """A rule needs something that is not known. Its results become unknown, and the message says why."""
+
+
+@dataclass(slots=True, frozen=True)
+class Tensor:
+    dtype: DType | None
+    dims: Shape | None
+    """None where the rank is unknown. Rules read `shape`, which gives up for them in that case."""
+    elements: tuple[Element, ...] | None = None
+    """The contents in row-major order, for the small tensors of shape arithmetic."""
+    layout: str | None = None
+    extremes: tuple[Dim, Dim] | None = None
+    """The least and greatest integer that it really holds unless empty, as for a range of positions."""
+
+    @property
+    def shape(self) -> Shape:
+        if self.dims is None:
+            raise Undecided("the rank of an input is unknown")
+        return self.dims
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> Dim:
+        return product(self.shape)
+
+    def with_shape(self, shape: tuple[Dim, ...] | list[Dim] | None, layout: str | None = None) -> Tensor:
+        """A tensor of the same dtype with other contents."""
+        return Tensor(self.dtype, None if shape is None else tuple(shape), None, layout)
+
+    def with_size(self, axis: int, size: Dim) -> Tensor:
+        return self.with_shape((*self.shape[:axis], size, *self.shape[axis + 1 :]), self.layout)
+
+    def like(self, dtype: DType | None = None) -> Tensor:
+        """A tensor of the same shape and layout with other contents."""
+        return Tensor(dtype or self.dtype, self.dims, None, self.layout)
+
+
+@dataclass(slots=True, frozen=True)
+class Scalar:
+    """A plain number, as MindIR has beside tensors of rank 0."""
+
+    dtype: DType | None
+    value: Element = None
+
+
+@dataclass(slots=True, frozen=True)
+class Items:
+    """A tuple or list of known length."""
+
+    items: tuple[Value, ...]
+    is_list: bool = False
+
+
+@dataclass(slots=True, frozen=True)
+class Repeated:
+    """A list whose length is not a plain number. A size that differs between its items is `VARYING`."""
+
+    element: Value
+    length: Dim
+
+
+@dataclass(slots=True, frozen=True)
+class Constant:
+    """Something that is neither a number nor a tensor: None, text, a type, a functor."""
+
+    value: object
+
+
+@dataclass(slots=True, frozen=True)
+class Closure:
+    function: Function
+    captured: tuple[Value, ...] = ()
+    """The values of the function's free variables."""
+    bound: tuple[Value, ...] = ()
+    """The leading arguments."""
+
+
+@dataclass(slots=True, frozen=True)
+class Builtin:
+    """A function value that the file has no body for: `gradient` is J(f), and `backward` is what calling that gives."""
+
+    kind: str
+    operand: Value
+    bound: tuple[Value, ...] = ()
+
+
+@dataclass(slots=True, frozen=True)
+class Closures:
+    """The functions that a value may be, each with the condition under which it is."""
+
+    options: tuple[tuple[Truth, Closure | Builtin], ...]
+
+
+@dataclass(slots=True, frozen=True)
+class Monad:
+    kind: str
+
+
+@dataclass(slots=True, frozen=True)
+class Unknown:
+    pass
+
+
+Value: TypeAlias = Tensor | Scalar | Items | Repeated | Constant | Closures | Monad | Unknown
+
+UNKNOWN = Unknown()
+NONE = Constant(None)
+U_MONAD = Monad("U")
+IO_MONAD = Monad("IO")
