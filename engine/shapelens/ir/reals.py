@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from shapelens.symbolic import Dim
@@ -11,3 +12,7 @@ from shapelens.symbolic import Dim
 class Real:
     numerator: Dim
     denominator: Dim = 1
+
+    def map(self, rewrite: Callable[[Dim], Dim]) -> Real | float | None:
+        """The same number with each of its formulas rewritten."""
+        return Real(rewrite(self.numerator), rewrite(self.denominator))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from shapelens.ir.reals import Real
-from shapelens.symbolic import Condition, Dim, Expr, Truth, product
+from shapelens.symbolic import Condition, Dim, Expr, Origin, Truth, product, symbol
 from shapelens.types import DType
 
 if TYPE_CHECKING:
@@ -19,6 +20,9 @@ Element: TypeAlias = int | float | bool | Expr | Condition | Real | None
 """One number, in the kind of its dtype; None where it is unknown."""
 
 Shape: TypeAlias = tuple[Dim, ...]
+
+VARYING = symbol("varying", origin=Origin.DATA)
+"""Stands for several different sizes at once, so it never equals itself: replace it before computing with it."""
 
 
 class Undecided(Exception):
@@ -80,7 +84,7 @@ class Items:
 
 @dataclass(slots=True, frozen=True)
 class Repeated:
-    """A list whose length is not a plain number. A size that differs between its items is `VARYING`."""
+    """A list of `length` items like `element`. A size that differs between its items is `VARYING`."""
 
     element: Value
     length: Dim
@@ -104,10 +108,9 @@ class Closure:
 
 @dataclass(slots=True, frozen=True)
 class Builtin:
-    """A function value that the file has no body for: `gradient` is J(f), and `backward` is what calling that gives."""
+    """A function value whose body is a routine of ours, such as a gradient function or a loop's header."""
 
-    kind: str
-    operand: Value
+    routine: Callable[..., Any]
     bound: tuple[Value, ...] = ()
 
 
@@ -125,12 +128,14 @@ class Monad:
 
 @dataclass(slots=True, frozen=True)
 class Unknown:
-    pass
+    reached: bool = True
+    """False for a value that is never computed, because a node before it fails or never returns."""
 
 
 Value: TypeAlias = Tensor | Scalar | Items | Repeated | Constant | Closures | Monad | Unknown
 
 UNKNOWN = Unknown()
+NEVER = Unknown(reached=False)
 NONE = Constant(None)
 U_MONAD = Monad("U")
 IO_MONAD = Monad("IO")

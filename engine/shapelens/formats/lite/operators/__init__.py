@@ -1,0 +1,5 @@
+"""MindSpore Lite's operators. Each module here binds one family of them."""
+
+from shapelens.rules.table import OperatorTable
+
+TABLE = OperatorTable(__name__)

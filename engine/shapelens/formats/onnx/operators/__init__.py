@@ -1,0 +1,5 @@
+"""ONNX's operators. Each module here binds one family of them."""
+
+from shapelens.rules.table import OperatorTable
+
+TABLE = OperatorTable(__name__, checks_declared=True)

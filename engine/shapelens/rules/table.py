@@ -1,0 +1,147 @@
+"""A format's operator table: each row binds an operator's name, and where its arguments are, to a rule."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from shapelens.ir.graph import Operator
+from shapelens.ir.values import NONE, UNKNOWN, Items, Monad, Undecided, Value
+from shapelens.rules.arguments import Converter, converter_for
+from shapelens.rules.context import Context
+from shapelens.rules.sources import Input, Operands, Source
+
+Rule: TypeAlias = Callable[..., Any]
+"""Takes a `Context` and its arguments, and gives a value, or a tuple of values for several outputs."""
+
+PLUMBING = "plumbing"
+CONTROL = "control"
+"""The two families whose rules see monads. Other families say what kind of work an operator does."""
+
+
+class _Parameter(NamedTuple):
+    name: str
+    convert: Converter
+    has_default: bool
+    takes_none: bool
+
+
+@functools.cache
+def _parameters(rule: Rule) -> tuple[_Parameter, ...]:
+    found = list(inspect.signature(rule, eval_str=True).parameters.values())[1:]
+    return tuple(
+        _Parameter(
+            each.name,
+            converter_for(each.annotation),
+            each.default is not each.empty,
+            type(None) in getattr(each.annotation, "__args__", ()),
+        )
+        for each in found
+    )
+
+
+class Row(NamedTuple):
+    rule: Rule
+    family: str
+    since: int
+    arguments: Mapping[str, object]
+    pick: tuple[int, ...] | None
+
+    def apply(self, ctx: Context, op: Operator, inputs: Sequence[Value]) -> Any:
+        if self.family not in (PLUMBING, CONTROL):
+            inputs = [value for value in inputs if type(value) is not Monad]
+        node = Operands(op, inputs, ctx.outputs)
+        arguments = {}
+        for position, (name, convert, has_default, takes_none) in enumerate(_parameters(self.rule)):
+            if name in self.arguments:
+                source = self.arguments[name]
+                if not isinstance(source, Source):
+                    arguments[name] = source
+                    continue
+            elif has_default:
+                continue
+            else:
+                source = Input(position)
+            found = source.find(node)
+            if found is None:
+                if has_default:
+                    continue
+                if not takes_none and self.family not in (PLUMBING, CONTROL):
+                    raise Undecided(f"the argument `{name}` is missing")
+                found = NONE
+            arguments[name] = convert(ctx, found)
+        result = self.rule(ctx, **arguments)
+        if self.pick is None:
+            return result
+        picked = tuple(result[index] for index in self.pick)
+        return picked[0] if len(picked) == 1 else picked
+
+
+class Binder(Protocol):
+    def __call__(
+        self, names: str, rule: Rule, /, *, since: int = 0, pick: tuple[int, ...] | None = None, **arguments: object
+    ) -> None:
+        """Adds a row for each of `names`, which are separated by spaces and may be `domain:Name`.
+
+        An argument is a `Source`, or a plain value that the rule gets as it is. A parameter that the row leaves out
+        keeps its default, or without one is the input at its own position. The row holds from the version `since`
+        until a later row's. `pick` chooses and orders the rule's results.
+        """
+
+
+class OperatorTable:
+    """The rows in the modules of `package`, which are imported at the first look-up."""
+
+    def __init__(self, package: str, *, packs_outputs: bool = False, checks_declared: bool = False) -> None:
+        self._package = package
+        self._loaded = False
+        self._rows: dict[str, list[Row]] = {}
+        self.packs_outputs = packs_outputs
+        """Several results are one tuple, in a node's only output."""
+        self.checks_declared = checks_declared
+        """The runtime refuses inputs, and stored dtypes, that differ from what the file declares."""
+
+    def binder(self, family: str) -> Binder:
+        def bind(
+            names: str, rule: Rule, /, *, since: int = 0, pick: tuple[int, ...] | None = None, **arguments: object
+        ) -> None:
+            row = Row(rule, family, since, arguments, pick)
+            for name in names.split():
+                self._rows.setdefault(name, []).append(row)
+
+        return bind
+
+    def load(self) -> None:
+        if not self._loaded:
+            for module in pkgutil.iter_modules(importlib.import_module(self._package).__path__):
+                importlib.import_module(f"{self._package}.{module.name}")
+            self._loaded = True
+
+    def find(self, op: Operator) -> Row | None:
+        """The newest row that is not newer than the operator; among equals, the one bound last."""
+        self.load()
+        best = None
+        for row in self._rows.get(f"{op.domain}:{op.name}" if op.domain else op.name, ()):
+            if row.since <= op.version and (best is None or row.since >= best.since):
+                best = row
+        return best
+
+    def family(self, op: Operator) -> str | None:
+        row = self.find(op)
+        return None if row is None else row.family
+
+    def __iter__(self) -> Iterator[tuple[str, Row]]:
+        self.load()
+        return ((name, row) for name, rows in self._rows.items() for row in rows)
+
+    def spread(self, result: Value | tuple[Value, ...], outputs: int) -> tuple[Value, ...]:
+        """A rule's result as one value for each of the node's outputs."""
+        if not isinstance(result, tuple):
+            result = (result,)
+        elif self.packs_outputs:
+            result = (Items(result),)
+        return result if len(result) == outputs else (result + (UNKNOWN,) * outputs)[:outputs]
