@@ -74,7 +74,9 @@ def common_factor(*polynomials: Polynomial) -> tuple[Monomial, int]:
             if shared is None:
                 shared = list(monomial)
             elif shared:
-                shared = [atom for at, atom in enumerate(shared) if shared[: at + 1].count(atom) <= monomial.count(atom)]
+                shared = [
+                    atom for at, atom in enumerate(shared) if shared[: at + 1].count(atom) <= monomial.count(atom)
+                ]
     return tuple(shared or ()), number
 
 

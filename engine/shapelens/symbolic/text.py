@@ -64,7 +64,10 @@ def _polynomial(terms: Polynomial) -> tuple[str, int]:
             return _division(add_to(terms_of(only.args[0]), {(): terms[()]}, only.args[1]), "//", only.args[1])
     factors, number = common_factor(terms)
     if len(variable) > 1 and (factors or number > 1):
-        return f"{_term(factors, number, alone=False)[0]}*({_polynomial(split(terms, factors, number)[0])[0]})", _PRODUCT
+        return (
+            f"{_term(factors, number, alone=False)[0]}*({_polynomial(split(terms, factors, number)[0])[0]})",
+            _PRODUCT,
+        )
     ordered = sorted(terms, key=lambda monomial: (terms[monomial] < 0, rank(monomial)))
     if len(ordered) == 1 and terms[ordered[0]] > 0:
         return _term(ordered[0], terms[ordered[0]], alone=True)
@@ -73,7 +76,9 @@ def _polynomial(terms: Polynomial) -> tuple[str, int]:
         text, binds = _term(monomial, abs(terms[monomial]), alone=True)
         if binds < (_SUM if pieces or terms[monomial] > 0 else _PRODUCT):
             text = f"({text})"
-        pieces.append(f"{' - ' if pieces else '-'}{text}" if terms[monomial] < 0 else f"{' + ' if pieces else ''}{text}")
+        pieces.append(
+            f"{' - ' if pieces else '-'}{text}" if terms[monomial] < 0 else f"{' + ' if pieces else ''}{text}"
+        )
     return "".join(pieces), _SUM
 
 
