@@ -1,0 +1,1 @@
+"""MindSpore's MindIR, releases 1.1 to 2.10."""

@@ -1,0 +1,161 @@
+"""Reads a MindIR file into the IR.
+
+Sources, for the writer: a model, function or weight keeps its message; a node keeps (its graph's nodes, its index);
+an operator keeps a `Spelling`.
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from shapelens.errors import ModelFileError
+from shapelens.formats.beside import DataFiles
+from shapelens.formats.mindir.attributes import decode_attributes, tensor_data
+from shapelens.formats.mindir.dtypes import dtype_of
+from shapelens.formats.mindir.labels import Labels
+from shapelens.formats.mindir.linking import link
+from shapelens.formats.mindir.operators import TABLE
+from shapelens.formats.mindir.schema import REFERENCE, SCHEMA
+from shapelens.formats.mindir.stored import StoredTypes, input_type, is_stored_shape
+from shapelens.formats.protobuf import Message
+from shapelens.formats.wire import read_message
+from shapelens.ir.data import TensorData, Weight
+from shapelens.ir.graph import CALL, CONSTANT, Attribute, Declared, Function, Model, Node, Operator
+
+_UNRESOLVED = ("REF::MetaFuncGraph::", "REF::ClassType::")
+_EARLIEST_RELEASE = {1: 107, 2: 203, 3: 205}
+"""By `mind_ir_version`, for files that do not name their release."""
+
+
+class Spelling(NamedTuple):
+    """How the file writes an operator."""
+
+    op_type: str
+    attributes: tuple[bytes, ...]
+
+
+def read(path: Path) -> Model:
+    message = read_message(path, SCHEMA, "Model")
+    if message.HasField("little_endian") and not message.little_endian:
+        raise ModelFileError(f"{path.name} was written on a big-endian machine; export it on a little-endian one.")
+    graphs = [message.graph, *message.functions]
+    operators = _Operators(message)
+    functions = [_function(graph, operators) for graph in graphs]
+    data_files = DataFiles(path)
+    weights = [_weight(tensor, data_files) for graph in graphs for tensor in graph.parameter]
+    weights += [_map_weight(table) for graph in graphs for table in graph.map_parameter]
+    link(functions, weights, path.name)
+    inputs: dict[str, Declared] = {
+        info.name: declared for graph in graphs for info in graph.input if (declared := input_type(info))
+    }
+    return Model(
+        format="mindir",
+        operators=TABLE,
+        main=functions[0],
+        functions={function.name: function for function in functions},
+        weights={weight.name: weight for weight in weights},
+        declared=StoredTypes(inputs, functions),
+        label=Labels(functions, [weight.name for weight in weights]),
+        metadata=_metadata(message),
+        files=(path, *data_files.found),
+        missing_files=tuple(data_files.missing),
+        source=message,
+    )
+
+
+def release_of(message: Message) -> int:
+    """As in `Operator.version`: 2.10 is 210."""
+    if named := re.match(r"(\d{1,2})\.(\d{1,2})", message.model_version):
+        return int(named[1]) * 100 + int(named[2])
+    return _EARLIEST_RELEASE.get(min(message.mind_ir_version, 3), 106)
+
+
+class _Operators:
+    """Makes one `Operator` for each distinct name and attributes."""
+
+    def __init__(self, message: Message) -> None:
+        self._version = release_of(message)
+        self._shared: dict[tuple[str, tuple[bytes, ...]], Operator] = {}
+        self._is_shape: dict[bytes, bool] = {}
+        self.call = Operator(CALL, version=self._version)
+        self.by_reference: dict[str, Operator] = {}
+        for primitive in message.primitives:
+            reference = REFERENCE + primitive.name
+            self.by_reference[reference] = self.shared(primitive.op_type, reference, tuple(primitive.attribute[:]))
+
+    def shared(self, name: str, op_type: str, attributes: tuple[bytes, ...]) -> Operator:
+        operator = self._shared.get((name, attributes))
+        if operator is None:
+            decoder = _constant_value if name == CONSTANT else _attributes
+            operator = Operator(name, decoder, version=self._version, source=Spelling(op_type, attributes))
+            self._shared[name, attributes] = operator
+        return operator
+
+    def on_node(self, op_type: str, attributes: list[bytes]) -> Operator:
+        """Up to 1.6 a node holds its operator's attributes, mixed with its stored shape."""
+        for encoded in attributes:
+            if encoded not in self._is_shape:
+                self._is_shape[encoded] = is_stored_shape(SCHEMA.parse("Attr", encoded))
+        own = tuple([encoded for encoded in attributes if not self._is_shape[encoded]])
+        return self.shared(op_type.removeprefix(REFERENCE), op_type, own)
+
+
+def _attributes(spelling: Spelling) -> dict[str, Attribute]:
+    return decode_attributes(spelling.attributes)
+
+
+def _constant_value(spelling: Spelling) -> dict[str, Attribute]:
+    for value in decode_attributes(spelling.attributes).values():
+        return {"value": value}
+    raise ModelFileError("A constant has no value; export the model again.")
+
+
+def _function(graph: Message, operators: _Operators) -> Function:
+    nodes: list[Node] = []
+    messages = graph.node
+    listed = operators.by_reference.get
+    for index, message in enumerate(messages):
+        op_type = message.op_type
+        inputs = tuple(message.input[:])
+        operator = listed(op_type)
+        if operator is None:
+            if op_type == CONSTANT:
+                operator = operators.shared(CONSTANT, CONSTANT, tuple(message.attribute[:1]))
+            elif op_type.startswith(REFERENCE) and not op_type.startswith(_UNRESOLVED):
+                operator, inputs = operators.call, (op_type.removeprefix(REFERENCE), *inputs)
+            else:
+                operator = operators.on_node(op_type, message.attribute[:])
+        name = message.name
+        outputs = message.output[:]
+        # One string for both halves the memory that names take.
+        output = outputs[0] if outputs and outputs[0] != name else name
+        nodes.append(Node(name, operator, inputs, (output,), message.domain, (messages, index)))
+    inputs = tuple(info.name for info in graph.input)
+    return Function(graph.name, inputs, nodes, tuple(info.name for info in graph.output), graph)
+
+
+def _weight(tensor: Message, data_files: DataFiles) -> Weight:
+    content = None
+    if tensor.HasField("external_data"):
+        where = tensor.external_data
+        content = data_files.content(where.location, where.offset, where.length)
+    return Weight(tensor.name, tensor_data(tensor, content), mutable=True, source=tensor)
+
+
+def _map_weight(table: Message) -> Weight:
+    """A hash table stands for the tensor of its values. The writer copies it as it is."""
+    values = table.value_tensor
+    shape = tuple(max(size, 0) for size in values.dims)
+    return Weight(table.name, TensorData(dtype_of(values.data_type), shape), mutable=True, source=table)
+
+
+def _metadata(message: Message) -> dict[str, str]:
+    facts = {
+        **{entry.key.decode(errors="replace"): entry.value.decode(errors="replace") for entry in message.user_info},
+        "producer": f"{message.producer_name} {message.model_version}".strip(),
+        "format_version": f"MindIR {message.mind_ir_version or message.ir_version}".strip(),
+        "description": message.doc_string.decode(errors="replace"),
+    }
+    return {key: value for key, value in facts.items() if value}

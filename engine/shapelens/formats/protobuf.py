@@ -1,0 +1,75 @@
+"""Protobuf message classes, built at run time from a table, so that there is no generated code.
+
+A table gives each message its fields as `number name type flags`, separated by commas. `*` after the type means
+repeated. Presence is kept, unknown fields survive, an enum is an `int32`, and a `string` is checked to be UTF-8.
+
+    packed   written packed (both forms are always read)
+    lazy     a message that stays `bytes` until it is given to `Schema.parse`
+    bulk     tensor contents, which `wire.read_message` leaves on disk when they are large
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
+
+from shapelens.errors import ModelFileError
+from shapelens.formats.wire import ON_DISK
+
+Message: TypeAlias = Any
+
+_Field = descriptor_pb2.FieldDescriptorProto
+
+
+class Schema:
+    def __init__(self, package: str, table: Mapping[str, str]) -> None:
+        self.nested: dict[str, dict[int, str]] = {name: {} for name in table}
+        """For each message, the type of each field that is a message."""
+        self.bulk: dict[str, dict[int, int]] = {name: {} for name in table}
+        """For each message, the field that takes the placeholder of each bulk field."""
+        # Unlike proto2, an edition checks UTF-8; unlike proto3, it keeps presence.
+        file = descriptor_pb2.FileDescriptorProto(
+            name=package, package=package, syntax="editions", edition=descriptor_pb2.EDITION_2023
+        )
+        file.options.features.repeated_field_encoding = descriptor_pb2.FeatureSet.EXPANDED
+        for name, fields in table.items():
+            message = file.message_type.add(name=name)
+            for field in fields.split(","):
+                self._add_field(message, *field.split())
+        pool = descriptor_pool.DescriptorPool()
+        described = pool.AddSerializedFile(file.SerializeToString()).message_types_by_name
+        self._classes = {name: message_factory.GetMessageClass(described[name]) for name in table}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._classes[name]
+
+    def parse(self, name: str, encoded: bytes) -> Message:
+        try:
+            return self._classes[name].FromString(encoded)
+        except DecodeError as error:
+            if "UTF-8" in str(error):
+                raise ModelFileError("The model has a name that is not UTF-8 text; export it again.") from None
+            raise ModelFileError("The model's file is damaged; copy or export it again.") from None
+
+    def _add_field(self, message: Message, number: str, name: str, spelled: str, *flags: str) -> None:
+        kind = spelled.removesuffix("*")
+        label = _Field.LABEL_OPTIONAL if kind == spelled else _Field.LABEL_REPEATED
+        field = message.field.add(number=int(number), name=name, label=label)
+        if kind not in self.nested:
+            field.type = _Field.Type.Value(f"TYPE_{kind.upper()}")
+        else:
+            self.nested[message.name][field.number] = kind
+            if "lazy" in flags:
+                field.type = _Field.TYPE_BYTES
+            else:
+                field.type, field.type_name = _Field.TYPE_MESSAGE, kind
+        if "packed" in flags:
+            field.options.features.repeated_field_encoding = descriptor_pb2.FeatureSet.PACKED
+        if "bulk" in flags:
+            holder = field.number if kind == "bytes" else field.number + ON_DISK
+            self.bulk[message.name][field.number] = holder
+            if holder != field.number:
+                self._add_field(message, str(holder), f"{name}_on_disk", "bytes*")

@@ -1,0 +1,211 @@
+"""Protobuf files without their weights in memory.
+
+Reading steps over each large bulk field and leaves a placeholder in it, which says where the bytes are. Writing turns
+placeholders back into ranges of files. In between, messages are small and the `protobuf` package handles them.
+"""
+
+from __future__ import annotations
+
+import os
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
+
+from shapelens.errors import ModelFileError
+from shapelens.ir.data import INLINE_BYTES, FileRange
+
+if TYPE_CHECKING:
+    from shapelens.formats.protobuf import Message, Schema
+
+Piece: TypeAlias = bytes | FileRange
+
+MAX_GRAPH_BYTES = 1 << 30
+"""The most that a file may hold besides its weights."""
+MAX_DEPTH = 100
+
+VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+ON_DISK = 1 << 28
+"""A bulk list of numbers cannot hold a placeholder, so it has a twin `<name>_on_disk`, numbered this much higher."""
+
+_WINDOW_BYTES = 1 << 15
+_HEADER_BYTES = 20
+# Random, so that no file can hold a placeholder of its own and have an export copy from a path that it chose.
+_MARK = os.urandom(16)
+_RANGE = struct.Struct("<16sQQ")
+
+
+def placeholder(content: Piece) -> bytes:
+    """What to put in a bulk field so that `pieces_of` gives this content there."""
+    if isinstance(content, bytes):
+        return content
+    return _RANGE.pack(_MARK, content.offset, content.length) + os.fsencode(content.path)
+
+
+def content_of(field: bytes) -> Piece:
+    """The contents that a bulk field holds or stands for."""
+    if not field.startswith(_MARK):
+        return field
+    _, offset, length = _RANGE.unpack_from(field)
+    return FileRange(Path(os.fsdecode(field[_RANGE.size :])), offset, length)
+
+
+def read_message(path: Path, schema: Schema, name: str) -> Message:
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        try:
+            encoded = _Walk(path, file, schema).message(name, 0, size, 0)
+        except (IndexError, ValueError):
+            raise ModelFileError(f"{path.name} is damaged; copy or export it again.") from None
+    return schema.parse(name, encoded)
+
+
+def outer_fields(file: BinaryIO) -> Iterator[tuple[int, int]]:
+    """The number and wire type of each top-level field, for as long as the bytes read as protobuf."""
+    position = 0
+    while True:
+        file.seek(position)
+        try:
+            number, wire_type, _, end = _header(file.read(_HEADER_BYTES), 0)
+        except (IndexError, ValueError):
+            return
+        yield number, wire_type
+        position += min(end, 1 << 40)
+
+
+def pieces_of(encoded: bytes) -> list[Piece]:
+    """A serialised message with each placeholder replaced by its range, and the lengths around it corrected."""
+    pieces: list[Piece] = []
+    copied = at = 0
+    while (mark := encoded.find(_MARK, at)) >= 0:
+        end = at
+        while end <= mark:
+            at = end
+            number, _, start, end = _header(encoded, at)
+        inner = [content_of(encoded[start:end])] if mark == start else pieces_of(encoded[start:end])
+        pieces += [encoded[copied:at], field_header(number % ON_DISK, size_of(inner)), *inner]
+        copied = at = end
+    return [*pieces, encoded[copied:]]
+
+
+def size_of(pieces: list[Piece]) -> int:
+    return sum(len(piece) if isinstance(piece, bytes) else piece.length for piece in pieces)
+
+
+def field_header(number: int, length: int) -> bytes:
+    return _varint_bytes(number << 3 | DELIMITED) + _varint_bytes(length)
+
+
+class _Walk:
+    def __init__(self, path: Path, file: BinaryIO, schema: Schema) -> None:
+        self.path = path
+        self.absolute = path.absolute()
+        self.file = file
+        self.schema = schema
+        self.kept = 0
+
+    def message(self, name: str, position: int, stop: int, depth: int) -> bytes:
+        if depth > MAX_DEPTH:
+            raise ModelFileError(f"{self.path.name} nests deeper than the limit of {MAX_DEPTH}; flatten the model.")
+        parts = []
+        while position < stop:
+            self.file.seek(position)
+            window = self.file.read(min(_WINDOW_BYTES, stop - position))
+            if run := _small_fields(window):
+                self._keep(run)
+                parts.append(window[:run])
+                position += run
+                continue
+            try:
+                number, wire_type, start, end = _header(window, 0)
+            except IndexError:
+                end = stop + 1
+            if position + end > stop:
+                if depth:
+                    raise ValueError
+                raise ModelFileError(f"{self.path.name} is cut short after {stop:,} bytes; download or copy it again.")
+            if wire_type != DELIMITED:
+                raise ValueError
+            parts.append(self._large_field(name, number, position + start, end - start, depth))
+            position += end
+        return b"".join(parts)
+
+    def _large_field(self, name: str, number: int, start: int, length: int, depth: int) -> bytes:
+        if number in self.schema.nested[name]:
+            body = self.message(self.schema.nested[name][number], start, start + length, depth + 1)
+        elif number in self.schema.bulk[name] and length > INLINE_BYTES:
+            number, body = self.schema.bulk[name][number], placeholder(FileRange(self.absolute, start, length))
+        else:
+            self._keep(length)
+            self.file.seek(start)
+            body = self.file.read(length)
+        return field_header(number, len(body)) + body
+
+    def _keep(self, length: int) -> None:
+        self.kept += length
+        if self.kept > MAX_GRAPH_BYTES:
+            raise ModelFileError(
+                f"{self.path.name} holds more than the limit of {MAX_GRAPH_BYTES >> 30} GiB besides its weights; "
+                "export it in parts."
+            )
+
+
+def _small_fields(window: bytes) -> int:
+    """How many leading bytes are whole fields too small to hold a weight. This runs once for every node."""
+    at, size = 0, len(window)
+    try:
+        while at < size:
+            if window[at] & 0x87 == DELIMITED:
+                length = window[at + 1]
+                if length < 0x80:
+                    end = at + 2 + length
+                else:
+                    length += (window[at + 2] << 7) - 0x80
+                    end = at + 3 + length
+            else:
+                _, _, start, end = _header(window, at)
+                length = end - start
+            if length > INLINE_BYTES or end > size:
+                break
+            at = end
+    except IndexError:
+        pass
+    return at
+
+
+def _header(buffer: bytes, at: int) -> tuple[int, int, int, int]:
+    """A field's number and wire type, and where its payload starts and ends."""
+    tag, start = _varint(buffer, at)
+    number, wire_type = tag >> 3, tag & 7
+    if wire_type == DELIMITED:
+        length, start = _varint(buffer, start)
+        end = start + length
+    elif wire_type == VARINT:
+        end = _varint(buffer, start)[1]
+    elif wire_type in (FIXED32, FIXED64):
+        end = start + (4 if wire_type == FIXED32 else 8)
+    else:
+        raise ValueError
+    if not number:
+        raise ValueError
+    return number, wire_type, start, end
+
+
+def _varint(buffer: bytes, at: int) -> tuple[int, int]:
+    value = 0
+    for shift in range(0, 70, 7):
+        byte = buffer[at]
+        at += 1
+        value |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            return value, at
+    raise ValueError
+
+
+def _varint_bytes(value: int) -> bytes:
+    encoded = bytearray()
+    while value >= 0x80:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    encoded.append(value)
+    return bytes(encoded)
