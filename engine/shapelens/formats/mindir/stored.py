@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from shapelens import types
 from shapelens.errors import ModelFileError
@@ -33,7 +33,7 @@ class StoredTypes(Mapping[str, Declared]):
         decoded = self._decoded
         for function in self._functions:
             for node in function.nodes:
-                messages, index = node.source  # type: ignore[misc]
+                messages, index = cast(Any, node.source)
                 for encoded in messages[index].attribute[:]:
                     if encoded not in decoded:
                         decoded[encoded] = _stored_shape(encoded)
