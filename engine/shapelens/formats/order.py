@@ -1,0 +1,40 @@
+"""Puts a function's nodes in dependency order, whatever their order in the file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+
+from shapelens.errors import ModelFileError
+from shapelens.ir.graph import OMITTED, Node
+
+
+def in_dependency_order(nodes: list[Node], reads: Callable[[Node], Iterable[str]] = attrgetter("inputs")) -> list[Node]:
+    """Takes linear time, and moves a node only as far forward as its first reader needs it."""
+    producers = {name: node for node in nodes for name in node.outputs}
+    producers.pop(OMITTED, None)
+    ordered: list[Node] = []
+    placed: dict[Node, bool] = {}
+    for root in nodes:
+        if root in placed:
+            continue
+        placed[root] = False
+        stack = [(root, iter(reads(root)))]
+        while stack:
+            node, names = stack[-1]
+            for name in names:
+                producer = producers.get(name)
+                if producer is None or placed.get(producer):
+                    continue
+                if producer in placed:
+                    raise ModelFileError(
+                        f'The graph has a cycle through "{producer.name or name}", so it cannot run; export it again.'
+                    )
+                placed[producer] = False
+                stack.append((producer, iter(reads(producer))))
+                break
+            else:
+                stack.pop()
+                placed[node] = True
+                ordered.append(node)
+    return ordered
