@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shapelens.errors import ModelFileError
-from shapelens.formats.data_files import DataFiles
+from shapelens.formats.beside import DataFiles
 from shapelens.formats.mindir.attributes import decode_attributes, tensor_data
 from shapelens.formats.mindir.dtypes import dtype_of
 from shapelens.formats.mindir.labels import Labels
@@ -59,8 +59,8 @@ def read(path: Path) -> Model:
         declared=StoredTypes(inputs, functions),
         label=Labels(functions, [weight.name for weight in weights]),
         metadata=_metadata(message),
-        files=data_files.files,
-        missing_files=data_files.missing,
+        files=(path, *data_files.found),
+        missing_files=tuple(data_files.missing),
         source=message,
     )
 

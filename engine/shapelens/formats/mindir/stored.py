@@ -16,7 +16,11 @@ from shapelens.ir.graph import Declared, Function
 
 OTHER = Declared("other")
 MONAD = Declared("monad")
-_PLAIN = {Kind.U_MONAD: MONAD, Kind.IO_MONAD: MONAD, Kind.NONE: Declared("none")}
+NONE = Declared("none")
+_PLAIN = {Kind.U_MONAD: MONAD, Kind.IO_MONAD: MONAD, Kind.NONE: NONE}
+_TYPE_NAMES = {"UMonadType": MONAD, "IOMonadType": MONAD, "TypeNone": NONE} | {
+    dtype.id: Declared("scalar", dtype) for dtype in types.DTYPES if dtype is not types.STRING
+}
 
 
 class StoredTypes(Mapping[str, Declared]):
@@ -29,7 +33,9 @@ class StoredTypes(Mapping[str, Declared]):
 
     @cached_property
     def _all(self) -> dict[str, Declared]:
-        found = dict(self._inputs)
+        graphs: list[Message] = [function.source for function in self._functions]
+        outputs = (info for graph in graphs for info in graph.output if info.tensor or info.HasField("attr_info"))
+        found = {info.name: input_type(info) or OTHER for info in outputs} | self._inputs
         decoded = self._decoded
         for function in self._functions:
             for node in function.nodes:
@@ -66,7 +72,7 @@ def input_type(info: Message) -> Declared | None:
         return abstract(info.attr_info)
     if not info.denotation:
         return None
-    return MONAD if "Monad" in info.denotation else OTHER
+    return _TYPE_NAMES.get(info.denotation, OTHER)
 
 
 def abstract(attribute: Message) -> Declared:
@@ -100,7 +106,7 @@ def _from_string(attribute: Message) -> Declared:
     tensors = {tensor.name: _tensor(tensor) for tensor in attribute.tensors}
 
     def leaf(word: str) -> Declared:
-        return tensors.get(word) or (MONAD if "Monad" in word else OTHER)
+        return tensors.get(word) or _TYPE_NAMES.get(word, OTHER)
 
     try:
         found: Declared = nested(attribute.ref_attr_name.partition(":")[2], leaf, _sequence)[0]

@@ -1,0 +1,217 @@
+"""Encodes attribute values and stored shapes: typed, or as the strings of releases up to 1.6."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from shapelens import types
+from shapelens.formats.mindir.attributes import PLAIN_STRINGS, PLAIN_VALUES, scalar_fields
+from shapelens.formats.mindir.dtypes import DATA_TYPE_OF
+from shapelens.formats.mindir.schema import FREE_RANK, FREE_SIZE, SCHEMA, STORED_SHAPE, Kind
+from shapelens.formats.mindir.stored import OTHER, abstract
+from shapelens.formats.output import WriteError
+from shapelens.formats.protobuf import Message
+from shapelens.formats.wire import placeholder
+from shapelens.ir.data import TensorData
+from shapelens.ir.graph import Attribute, Declared, Functor
+from shapelens.ir.values import Monad, Scalar
+from shapelens.types import Compound, DType
+
+FIRST_TYPED_RELEASE = 107
+_FIRST_RELEASE_WITH_SCALARS = 200
+_SHAPE_FUNCTOR = 1
+_SCALAR_KINDS = {bool: Kind.BOOL, int: Kind.INT64, float: Kind.FLOAT, str: Kind.STRING, bytes: Kind.STRING}
+
+
+def encode_attribute(name: str, value: Attribute, release: int) -> bytes:
+    """What the strings cannot say is typed in old files too, since MindSpore chooses for each attribute."""
+    attribute = SCHEMA["Attr"](name=name)
+    if release >= FIRST_TYPED_RELEASE or not _put_as_string(attribute, value):
+        _put_typed(attribute, value)
+    encoded: bytes = attribute.SerializeToString()
+    return encoded
+
+
+def encode_stored_shape(declared: Declared, before: bytes | None, release: int) -> bytes | None:
+    """`before` is the file's own, from which closures and reference keys are kept. None if it cannot be said."""
+    attribute = SCHEMA.parse("Attr", before or b"")
+    if before and abstract(attribute) == declared:
+        return before
+    if release < FIRST_TYPED_RELEASE:
+        attribute.Clear()
+        attribute.ref_attr_name = f"shape:{_spell_shape(declared, attribute)}"
+    else:
+        attribute.name = STORED_SHAPE
+        if not put_abstract(attribute, declared, release):
+            return None
+    encoded: bytes = attribute.SerializeToString()
+    return encoded
+
+
+def put_abstract(attribute: Message, declared: Declared, release: int) -> bool:
+    """Makes a typed attribute say `declared`, and tells whether it could."""
+    if attribute.type and abstract(attribute) == declared:
+        return True
+    kind = declared.kind
+    if kind == "scalar" and release < _FIRST_RELEASE_WITH_SCALARS:
+        return bool(attribute.type)
+    if kind not in ("tuple", "list"):
+        attribute.ClearField("values")
+        attribute.ClearField("seq_info")
+    if kind in ("tensor", "scalar") and declared.dtype in DATA_TYPE_OF:
+        attribute.type = Kind.TENSORS if kind == "tensor" else Kind.SCALAR
+        put_tensor_type(first_of(attribute.tensors), declared)
+        return True
+    attribute.ClearField("tensors")
+    if kind in ("monad", "none"):
+        attribute.type = Kind.U_MONAD if kind == "monad" else Kind.NONE
+        return True
+    if kind not in ("tuple", "list"):
+        return False
+    attribute.type = Kind.LIST if kind == "list" else Kind.TUPLE
+    attribute.seq_info.is_dyn_len = declared.items is None
+    items = declared.items or ()
+    if len(attribute.values) != len(items):
+        del attribute.values[:]
+        attribute.values.extend(SCHEMA["Attr"]() for _ in items)
+    if declared.items is None:
+        return put_abstract(attribute.seq_info.tuple_elem_item, declared.element or OTHER, release)
+    attribute.seq_info.ClearField("tuple_elem_item")
+    return all(put_abstract(value, item, release) for value, item in zip(attribute.values, items, strict=True))
+
+
+def put_tensor_type(tensor: Message, declared: Declared) -> None:
+    if declared.kind == "scalar":
+        tensor.dims[:] = [0]
+    elif declared.shape is None:
+        tensor.dims[:] = [FREE_RANK]
+    else:
+        tensor.dims[:] = [size if isinstance(size, int) else FREE_SIZE for size in declared.shape]
+    if declared.dtype:
+        tensor.data_type = data_type(declared.dtype)
+    tensor.ClearField("min_dims")
+    tensor.ClearField("max_dims")
+
+
+def first_of(messages: Message) -> Message:
+    return messages[0] if messages else messages.add()
+
+
+def data_type(dtype: DType | None) -> int:
+    if dtype is None or dtype not in DATA_TYPE_OF:
+        raise WriteError(f"MindIR has no element type {dtype.name if dtype else 'for an unknown one'}.")
+    return DATA_TYPE_OF[dtype]
+
+
+def _put_typed(attribute: Message, value: Attribute, *, in_sequence: bool = False) -> None:
+    if (kind := _plain_key(PLAIN_VALUES, value)) is not None:
+        attribute.type = kind
+    elif isinstance(value, tuple | list):
+        attribute.type = Kind.LIST if isinstance(value, list) else Kind.TUPLE
+        for item in value:
+            _put_typed(attribute.values.add(), item, in_sequence=True)
+    elif isinstance(value, dict):
+        attribute.type = Kind.DICT
+        for key, item in value.items():
+            _put_typed(attribute.values.add(name=key).values.add(), item, in_sequence=True)
+    elif isinstance(value, Functor):
+        attribute.type = Kind.FUNCTOR
+        attribute.functor.type, attribute.functor.name = _SHAPE_FUNCTOR, value.name
+        _put_typed(attribute.functor.values.add(), value.state)
+    elif _kind_of(value):
+        _put_leaf(attribute, value, in_sequence)
+    else:
+        raise WriteError(f"MindIR cannot hold the attribute value {value!r}.")
+
+
+def _put_as_string(attribute: Message, value: Attribute) -> bool:
+    if (spelling := _plain_key(PLAIN_STRINGS, value)) is not None:
+        attribute.ref_attr_name = spelling
+        return True
+    kinds = set(map(_kind_of, _leaves(value)))
+    if None in kinds or len(kinds) > 1:
+        return False
+    if isinstance(value, tuple | list):
+        attribute.ref_attr_name = f"scalar:{_spell_sequence(value, attribute)}"
+        return True
+    _put_leaf(attribute, value, in_sequence=False)
+    if isinstance(value, types.Type):
+        attribute.ref_attr_name = f"type:{attribute.tensors[0].name}"
+    else:
+        attribute.ref_attr_name = "tensor:value0" if isinstance(value, TensorData) else "scalar:value0"
+    return True
+
+
+def _plain_key(table: dict[Any, Attribute], value: Attribute) -> Any:
+    if value is None or value is types.NULL or isinstance(value, Monad):
+        return next((key for key, plain in table.items() if plain == value), None)
+    return None
+
+
+def _leaves(value: Attribute) -> Iterator[Attribute]:
+    if isinstance(value, tuple | list):
+        for item in value:
+            yield from _leaves(item)
+    else:
+        yield value
+
+
+def _kind_of(value: Attribute) -> int | None:
+    """The `type` of a value without parts."""
+    if isinstance(value, TensorData | DType) or (isinstance(value, Compound) and value.parent is types.TENSOR):
+        return Kind.TENSORS
+    if isinstance(value, Scalar) and (dtype := value.dtype):
+        has_field = dtype.is_bool or (dtype.is_integer and dtype.bits >= 8) or (dtype.is_float and dtype.bits >= 32)
+        return DATA_TYPE_OF[dtype] if has_field else None
+    return _SCALAR_KINDS.get(type(value))
+
+
+def _put_leaf(attribute: Message, value: Attribute, in_sequence: bool) -> None:
+    attribute.type = _kind_of(value)
+    if isinstance(value, TensorData):
+        raw = placeholder(value.content or b"")
+        attribute.tensors.add(name="value0", dims=value.shape, data_type=data_type(value.dtype), raw_data=raw)
+    elif isinstance(value, DType):
+        attribute.tensors.add(name="value0", data_type=data_type(value))
+    elif isinstance(value, Compound):
+        element = value.parts[0]
+        attribute.tensors.add(name="tensor0", data_type=data_type(element if isinstance(element, DType) else None))
+    else:
+        raw = value.value if isinstance(value, Scalar) else value
+        if isinstance(raw, str):
+            raw = raw.encode()
+        elif isinstance(raw, int):
+            # The field is signed, and holds a uint64's bits.
+            raw = int(raw) - (1 << 64 if raw >= 1 << 63 else 0)
+        alone, several = scalar_fields(attribute.type)
+        if in_sequence:
+            getattr(attribute, several).append(raw)
+        else:
+            setattr(attribute, alone, raw)
+
+
+def _spell_sequence(value: Attribute, attribute: Message) -> str:
+    if isinstance(value, tuple | list):
+        items = "".join(_spell_sequence(item, attribute) for item in value)
+        return f"{'List' if isinstance(value, list) else 'Tuple'}[{items}],"
+    _put_leaf(attribute, value, in_sequence=True)
+    return f"value{len(attribute.tensors or getattr(attribute, scalar_fields(attribute.type)[1]))},"
+
+
+def _spell_shape(declared: Declared, attribute: Message) -> str:
+    if declared.items is not None:
+        items = "".join(_spell_shape(item, attribute) for item in declared.items)
+        return f"{declared.kind.title()}[{items}],"
+    if declared.kind == "tensor":
+        name = f"shape{len(attribute.tensors) + 1}"
+        put_tensor_type(attribute.tensors.add(name=name), declared)
+        return f"{name},"
+    return f"{denotation(declared)},"
+
+
+def denotation(declared: Declared) -> str:
+    """MindSpore's name for the type of a value that is not a tensor."""
+    if declared.kind == "scalar" and declared.dtype:
+        return declared.dtype.id
+    return {"monad": "UMonadType", "none": "TypeNone", "tuple": "Tuple", "list": "List"}.get(declared.kind, "Function")
