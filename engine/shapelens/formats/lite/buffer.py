@@ -77,6 +77,11 @@ class Buffer:
             plan = self._plans[key] = self._make_plan(*key)
         return plan
 
+    def pointer(self, table: str, at: int, field: str) -> int:
+        """Where the offset of a string, vector or table field stands."""
+        fields = fields_of(table)
+        return next((at + offset for slot, offset in self.plan(table, at).pointers if fields[slot].name == field), 0)
+
     def _make_plan(self, table: str, vtable: int) -> Plan:
         if vtable < 0:
             raise Damaged("an offset points outside the file")

@@ -16,7 +16,7 @@ from shapelens.ir.data import TensorData
 from shapelens.ir.graph import CONSTANT, Attribute, Operator
 from shapelens.types import FLOAT32, INT64
 
-_BODY_ORDER = {"then_branch": 0, "else_branch": 1}
+BODY_ATTRIBUTES = {"If": ("then_branch", "else_branch"), "Loop": ("body",), "Scan": ("body",), "SequenceMap": ("body",)}
 
 
 class StoredOperator(NamedTuple):
@@ -47,7 +47,7 @@ def make_operator(name: str, domain: str, version: int, encoded: Iterable[bytes]
             stored["value"] = _constant(proto, field, files), proto
         else:
             stored[proto.name] = _value(proto, field, files), proto
-    bodies.sort(key=lambda body: (_BODY_ORDER.get(body.name, 2), body.name))
+    bodies.sort(key=lambda body: (body.name != "then_branch", body.name))
     attributes = {key: value for key, (value, _) in stored.items()}
     return Operator(name, attributes, domain=domain, version=version, source=StoredOperator(stored, tuple(bodies)))
 

@@ -32,12 +32,12 @@ _FLOAT_CODES = {"float_data": "f", "double_data": "d"}
 _UNSIGNED_CODES = {8: "B", 16: "H", 32: "I", 64: "Q"}
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, frozen=True, kw_only=True)
 class SparseData(TensorData):
     """Zeros except for `values` at `indices`, which are flat positions or rows of coordinates."""
 
-    values: TensorData = TensorData(None, ())
-    indices: TensorData = TensorData(None, ())
+    values: TensorData
+    indices: TensorData
 
 
 def typed_field(dtype: DType) -> str:
@@ -80,7 +80,7 @@ def sparse_data(proto: Message, files: DataFiles) -> TensorData:
     shape = _shape(proto.dims, proto.values.name)
     if indices.dtype is not INT64 or indices.shape not in ((values.count,), (values.count, len(shape))):
         raise _damaged(proto.values.name, "has indices that do not fit its values")
-    sparse = SparseData(values.dtype, shape, values.content, "sparse", values, indices)
+    sparse = SparseData(values.dtype, shape, values.content, "sparse", values=values, indices=indices)
     width = values.dtype.bits // 8 if values.dtype and values.encoding == indices.encoding == "raw" else 0
     if not width or values.content is None or indices.content is None or sparse.count * width > INLINE_BYTES:
         return sparse

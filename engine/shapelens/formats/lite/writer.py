@@ -1,0 +1,116 @@
+"""Writes a Lite model with other input sizes and stored shapes.
+
+The source's bytes are kept, so fields that we do not know survive. What changes is appended, and the offset that led
+to the old value is turned to the new one, since a FlatBuffer's offsets may only point forwards.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+from flatbuffers import Builder, packer
+
+from shapelens.formats.lite.buffer import Buffer, opened
+from shapelens.formats.lite.builder import place
+from shapelens.formats.lite.dtypes import TENSOR_LIST
+from shapelens.formats.lite.reader import read
+from shapelens.formats.lite.tensors import StoredTensor
+from shapelens.formats.output import Output, WriteError
+from shapelens.formats.wire import Piece
+from shapelens.ir.data import FileRange
+from shapelens.ir.graph import Declared, Model
+
+_MAX_INT32 = 2**31 - 1
+_ALIGNMENT = 16
+_ALL_TENSORS = 7
+
+
+def write(model: Model, output: Output, *, weights: bool = True) -> None:
+    if not weights:
+        raise WriteError("A MindSpore Lite model cannot be written without its weights; export it with them.")
+    source = model.files[0]
+    original = read(source)
+    has_new_weights = any(original.weights.get(name) != weight for name, weight in model.weights.items())
+    if has_new_weights or _structure(model) != _structure(original):
+        raise WriteError(
+            "Only the sizes of a MindSpore Lite model can be changed; edit its source model and convert that again."
+        )
+    builder = Builder()
+    with opened(source) as buffer:
+        tensors_at = buffer.fields("MetaGraph", buffer.root)[_ALL_TENSORS]
+        targets = dict(_new_shapes(model, original, buffer, builder, tensors_at))
+        renamed = _copy_data_files(original, output)
+        targets.update(_new_locations(source, renamed, buffer, builder, tensors_at))
+        size = buffer.size
+    output.write(_patched(FileRange(source, 0, size), builder, targets))
+
+
+def _structure(model: Model) -> object:
+    """Attributes are compared as text, because NaN is not equal to itself."""
+    nodes = [(node.op.name, repr(node.op.attributes), node.inputs, node.outputs) for node in model.nodes()]
+    return model.main.inputs, model.main.outputs, nodes
+
+
+def _new_shapes(
+    model: Model, original: Model, buffer: Buffer, builder: Builder, tensors_at: int
+) -> Iterator[tuple[int, int]]:
+    """Each offset to turn, with what was placed for it."""
+    tables = buffer.tables(tensors_at)
+    sharers = Counter(tables)
+    for name, before in original.declared.items():
+        dims, at = _dims(model.declared.get(name)), tables[int(name)]
+        if dims == _dims(before) or StoredTensor(*buffer.fields("Tensor", at)).data_type == TENSOR_LIST:
+            continue
+        is_input = name in model.main.inputs
+        if max(dims, default=0) > _MAX_INT32 or (is_input and 0 in dims):
+            raise WriteError(
+                f'A MindSpore Lite file cannot declare the shape {list(dims)} for "{model.label(name)}"; '
+                f"choose sizes from 1 to {_MAX_INT32}."
+            )
+        if (pointer := buffer.pointer("Tensor", at, "dims")) and sharers[at] == 1:
+            yield pointer, place(builder, "[i32]", dims)
+        elif is_input or not buffer.plan("Tensor", at).has_unknown_fields:
+            yield tensors_at + 4 + 4 * int(name), place(builder, "Tensor", buffer.value("Tensor", at) | {"dims": dims})
+
+
+def _dims(declared: Declared | None) -> tuple[int, ...]:
+    return tuple(size if isinstance(size, int) else -1 for size in (declared and declared.shape) or ())
+
+
+def _copy_data_files(model: Model, output: Output) -> dict[Path, str]:
+    """The copies are named after the output, so that they replace no other model's weights."""
+    renamed = {path: f"{output.path.stem}{f'.{at}' if at else ''}.msw" for at, path in enumerate(model.files[1:])}
+    for path, name in renamed.items():
+        output.write([FileRange(path, 0, path.stat().st_size)], beside=name)
+    return renamed
+
+
+def _new_locations(
+    source: Path, renamed: dict[Path, str], buffer: Buffer, builder: Builder, tensors_at: int
+) -> Iterator[tuple[int, int]]:
+    placed = {path: place(builder, "str", name) for path, name in renamed.items()}
+    for at in buffer.tables(tensors_at) if placed else ():
+        for external in buffer.tables(StoredTensor(*buffer.fields("Tensor", at)).external_data):
+            location = PureWindowsPath(buffer.text(buffer.fields("ExternalData", external)[1])).as_posix()
+            if source.parent / location in placed:
+                yield buffer.pointer("ExternalData", external, "location"), placed[source.parent / location]
+
+
+def _patched(source: FileRange, builder: Builder, targets: dict[int, int]) -> Iterator[Piece]:
+    if not targets:
+        yield source
+        return
+    builder.Finish(place(builder, "Vec", {}))
+    appended = bytes(-source.length % _ALIGNMENT) + bytes(builder.Output())
+    end = source.length + len(appended)
+    if end > _MAX_INT32:
+        raise WriteError("With its shapes the model would pass the 2 GB that a .ms file can hold; convert it again.")
+    copied = 0
+    for pointer, distance in sorted(targets.items()):
+        yield source._replace(offset=copied, length=pointer - copied)
+        yield packer.uoffset.pack(end - distance - pointer)
+        copied = pointer + packer.uoffset.size
+    yield source._replace(offset=copied, length=source.length - copied)
+    yield appended
