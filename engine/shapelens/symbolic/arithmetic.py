@@ -72,7 +72,7 @@ def from_terms(terms: Polynomial) -> Dim:
         raise TooComplex
     ranked = sorted((rank(monomial), coefficient, monomial) for monomial, coefficient in terms.items())
     atoms = tuple(factor for _, _, monomial in ranked for factor in monomial)
-    made = Sum("sum", atoms, (2, *(term[:2] for term in ranked)), len(terms))
+    made = Sum("sum", atoms, (2, *((place, -coefficient) for place, coefficient, _ in ranked)), len(terms))
     made.terms = tuple((monomial, coefficient) for _, coefficient, monomial in ranked)
     return settle(key, made, polynomial_range(terms), polynomial_congruence(terms))
 

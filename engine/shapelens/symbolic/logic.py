@@ -76,12 +76,11 @@ def _junction(kind: str, parts: frozenset[Condition]) -> Truth:
         related = [other for other in kept if other.symbols == part.symbols]
         if any(comparisons.covers(part, other) if deciding else comparisons.excludes(part, other) for other in related):
             return deciding
-        stronger, weaker = (_entailed_by, comparisons.entails) if deciding else (comparisons.entails, _entailed_by)
-        if not any(weaker(part, other) for other in related):
-            kept = [other for other in kept if other not in related or not stronger(part, other)]
+        if not any(_absorbs(other, part, deciding) for other in related):
+            kept = [other for other in kept if other not in related or not _absorbs(part, other, deciding)]
             kept.append(part)
     return kept[0] if len(kept) == 1 else condition(kind, tuple(kept))
 
 
-def _entailed_by(conclusion: Condition, premise: Condition) -> bool:
-    return comparisons.entails(premise, conclusion)
+def _absorbs(kept: Condition, dropped: Condition, in_or: bool) -> bool:
+    return not kept.partial and (comparisons.entails(dropped, kept) if in_or else comparisons.entails(kept, dropped))

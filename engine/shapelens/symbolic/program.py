@@ -33,7 +33,7 @@ Step: TypeAlias = tuple[Any, ...]
 Results: TypeAlias = list[int | None]
 """Each step's value, or None where it is undefined."""
 
-_OPERATIONS: dict[str, Callable[[list[Any]], int | None]] = {
+_OPERATIONS: dict[str, Callable[[tuple[Any, ...]], int | None]] = {
     "+": sum,
     "*": math.prod,
     "//": lambda args: args[0] // args[1] if args[1] else None,
@@ -41,15 +41,15 @@ _OPERATIONS: dict[str, Callable[[list[Any]], int | None]] = {
     "min": min,
     "max": max,
     "broadcast": lambda args: next((size for size in args if size != 1), 1),
+    "scale": lambda args: scale_number(*args),
     ">=": lambda args: int(args[0] >= 0),
     "==": lambda args: int(args[0] == 0),
     "!=": lambda args: int(args[0] != 0),
-}
-_TOLERANT: dict[str, Callable[[list[Any]], int | None]] = {
     "if": lambda args: None if args[0] is None else args[1] if args[0] else args[2],
     "and": lambda args: 0 if 0 in args else None if None in args else 1,
     "or": lambda args: 1 if 1 in args else None if None in args else 0,
 }
+_TAKE_UNDEFINED = ("if", "and", "or")
 
 
 class Check(NamedTuple):
@@ -117,20 +117,24 @@ class Program:
 
     def run(self, values: Mapping[str, int]) -> Results:
         """Every step's value, with the symbols set by name."""
-        results: Results = []
+        return [column[0] for column in self.run_many({name: (value,) for name, value in values.items()}, 1)]
+
+    def run_many(self, values: Mapping[str, Sequence[int]], count: int) -> list[Sequence[int | None]]:
+        """Every step's values at `count` sizes at once."""
+        columns: list[Sequence[Any]] = []
         for op, *operands in self.steps:
             if op == "int":
-                result = operands[0]
+                columns.append(operands * count)
             elif op == "symbol":
-                result = values.get(self.symbols[operands[0]].name)
-            elif op == "scale":
-                result = results[operands[0]]
-                result = result and scale_number(result, operands[1])
+                columns.append(values.get(self.symbols[operands[0]].name) or [None] * count)
             else:
-                args = [results[operand] for operand in operands]
-                result = _TOLERANT[op](args) if op in _TOLERANT else None if None in args else _OPERATIONS[op](args)
-            results.append(result)
-        return results
+                args = [columns[at] if isinstance(at, int) else [at] * count for at in operands]
+                compute, rows = _OPERATIONS[op], zip(*args, strict=True)
+                if op in _TAKE_UNDEFINED:
+                    columns.append(list(map(compute, rows)))
+                else:
+                    columns.append([None if None in row else compute(row) for row in rows])
+        return columns
 
     def failed(self, results: Results) -> list[Check]:
         return [check for check in self.checks if results[check.holds] == 0]

@@ -29,7 +29,11 @@ class Rewriter:
     """Replaces formulas, and simplifies what holds them. One rewriter does each distinct formula once."""
 
     def __init__(self, replacements: Mapping[Any, Any]) -> None:
+        self._replacements = replacements
         self._done: dict[Formula, Any] = dict(replacements)
+
+    def forget(self) -> None:
+        self._done = dict(self._replacements)
 
     def __call__(self, formula: Any) -> Any:
         """Raises ZeroDivisionError where the result is undefined."""

@@ -11,6 +11,7 @@ from shapelens.symbolic.program import Program
 NEARBY = 1024
 AROUND_LANDMARK = 32
 LARGEST_LANDMARK = 1 << 31
+BATCH = 128
 
 
 def nearest_values(program: Program, values: Mapping[str, int], varied: Symbol) -> tuple[int | None, int | None]:
@@ -28,10 +29,15 @@ def nearest_values(program: Program, values: Mapping[str, int], varied: Symbol) 
             candidates.update(range(landmark - AROUND_LANDMARK, landmark + AROUND_LANDMARK + 1))
     ordered = sorted(value for value in candidates if value and may_equal(varied, value))
 
-    def works(value: int) -> bool:
-        results = program.run({**values, varied.name: value})
-        return all(results[check] != 0 for check in checks)
+    def first_legal(tried: list[int]) -> int | None:
+        for at in range(0, len(tried), BATCH):
+            batch = tried[at : at + BATCH]
+            sizes = {name: [value] * len(batch) for name, value in values.items()}
+            columns = program.run_many({**sizes, varied.name: batch}, len(batch))
+            for row, value in enumerate(batch):
+                if all(columns[check][row] != 0 for check in checks):
+                    return value
+        return None
 
-    below = next((value for value in reversed(ordered) if value < start and works(value)), None)
-    above = next((value for value in ordered if value > start and works(value)), None)
-    return below, above
+    below = [value for value in reversed(ordered) if value < start]
+    return first_legal(below), first_legal([value for value in ordered if value > start])
