@@ -28,6 +28,8 @@ def encode_attribute(name: str, value: Attribute, release: int) -> bytes:
     """What the strings cannot say is typed in old files too, since MindSpore chooses for each attribute."""
     attribute = SCHEMA["Attr"](name=name)
     if release >= FIRST_TYPED_RELEASE or not _put_as_string(attribute, value):
+        if release < FIRST_TYPED_RELEASE and name == STORED_SHAPE:
+            raise WriteError(f"MindIR before 1.7 cannot hold {value!r} in an attribute named {name}.")
         _put_typed(attribute, value)
     encoded: bytes = attribute.SerializeToString()
     return encoded
@@ -178,7 +180,7 @@ def _put_leaf(attribute: Message, value: Attribute, in_sequence: bool) -> None:
         element = value.parts[0]
         attribute.tensors.add(name="tensor0", data_type=data_type(element if isinstance(element, DType) else None))
     else:
-        raw = value.value if isinstance(value, Scalar) else value
+        raw: Any = value.value if isinstance(value, Scalar) else value
         if isinstance(raw, str):
             raw = raw.encode()
         elif isinstance(raw, int):
