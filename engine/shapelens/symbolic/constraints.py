@@ -119,15 +119,19 @@ class Constraints(Generic[Source]):
 
     def conditions(self) -> dict[Truth, Source]:
         found: dict[Truth, Source] = {}
-        for unknown in sorted(self.solutions, key=self._rank):
-            solutions, source = self.solutions[unknown]
-            found.update(dict.fromkeys(solutions.conditions(unknown), source))
-        for unknown in sorted(self.ties, key=self._rank):
-            value, source = self.ties[unknown]
-            found.setdefault(eq(unknown, value), source)
+        for unknown, solutions in self.solved():
+            found.update(dict.fromkeys(solutions.conditions(unknown), self.solutions[unknown][1]))
+        for unknown, value in self.tied():
+            found.setdefault(eq(unknown, value), self.ties[unknown][1])
         for condition, source in self.others.items():
             found.setdefault(condition, source)
         return found
+
+    def solved(self) -> list[tuple[Symbol, Solutions]]:
+        return [(unknown, self.solutions[unknown][0]) for unknown in sorted(self.solutions, key=self._rank)]
+
+    def tied(self) -> list[tuple[Symbol, Dim]]:
+        return [(unknown, self.ties[unknown][0]) for unknown in sorted(self.ties, key=self._rank)]
 
     def simplify(self, formula: Any) -> Any:
         """A formula that equals this one wherever the conditions hold."""

@@ -98,7 +98,12 @@ def _condition(formula: Formula) -> str:
     if formula.kind in ("and", "or"):
         nested: tuple[Condition, ...] = formula.args
         return f" {formula.kind} ".join(f"({part})" if part.kind in ("and", "or") else str(part) for part in nested)
-    terms, sign = terms_of(formula.args[0]), formula.kind
+    return " ".join(comparison_sides(formula))
+
+
+def comparison_sides(comparison: Formula) -> tuple[str, str, str]:
+    """The left side, the sign and the right side, with no term negative."""
+    terms, sign = terms_of(comparison.args[0]), comparison.kind
     constant = terms.pop((), 0)
     left = {monomial: coefficient for monomial, coefficient in terms.items() if coefficient > 0}
     right = {monomial: -coefficient for monomial, coefficient in terms.items() if coefficient < 0}
@@ -110,7 +115,7 @@ def _condition(formula: Formula) -> str:
         left[()] = constant
     else:
         add_to(right, scaled({(): constant}, -1))
-    return f"{_side(left)} {sign} {_side(right)}"
+    return _side(left), sign, _side(right)
 
 
 def _side(terms: Polynomial) -> str:
