@@ -1,0 +1,99 @@
+from shapelens.formats.mindir.operators import TABLE
+from shapelens.formats.mindir.operators.layer_arguments import channels_last, dtype_argument, last, same_padding
+from shapelens.rules.nn import gradients, pooling
+from shapelens.rules.sources import Attr, Input, Inputs
+from shapelens.types import INT32, INT64
+
+bind = TABLE.binder("pooling")
+
+bind(
+    "MaxPool AvgPool MaxPoolV1 AvgPoolV1",
+    pooling.pool,
+    kernel=Input(1, "kernel_size", "ksize"),
+    strides=Input(2, "strides"),
+    same=same_padding(3),
+    channels_last=channels_last(4),
+    pick=(0,),
+)
+bind(
+    "MaxPoolWithArgmax",
+    pooling.pool,
+    kernel=Attr("kernel_size", "ksize").via(lambda sizes: sizes[1:3]),
+    strides=Attr("strides").via(lambda sizes: sizes[1:3]),
+    same=same_padding(),
+    channels_last=channels_last(),
+    index_dtype=INT32,
+)
+bind(
+    "MaxPool3D AvgPool3D",
+    pooling.pool,
+    axes=3,
+    kernel=Attr("kernel_size"),
+    strides=Attr("strides"),
+    pads=Attr("pad", "pad_list"),
+    same=same_padding(),
+    ceil=Attr("ceil_mode"),
+    pick=(0,),
+)
+DILATED = {
+    "kernel": Attr("kernel_size", "ksize"),
+    "strides": Attr("strides"),
+    "dilations": Attr("dilation"),
+    "ceil": Attr("ceil_mode"),
+    # This attribute has a numbering of its own.
+    "index_dtype": Attr("argmax_type").via(lambda kind: INT32 if kind in (3, "int32", INT32) else INT64),
+}
+bind("MaxPoolWithArgmaxV2", pooling.pool, pads=last(Attr("pads"), 2), **DILATED)
+bind("MaxPool3DWithArgmax", pooling.pool, axes=3, pads=last(Attr("pads"), 3), **DILATED)
+
+MINT = {"strides": Input(2), "pads": Input(3), "unbatched": True}
+bind(
+    "MaxPoolWithIndices", pooling.pool, dilations=Input(4), ceil=Input(5), index_dtype=dtype_argument(Input(6)), **MINT
+)
+bind("FuncMaxPool2D", pooling.pool, dilations=Input(4), ceil=Input(5), **MINT)
+bind("MaxPoolWithMask", pooling.pool_with_mask)
+bind("AvgPool1D", pooling.pool, axes=1, ceil=Input(4), pick=(0,), **MINT)
+bind("AvgPool2D", pooling.pool, ceil=Input(4), pick=(0,), **MINT)
+bind("AvgPool3DExt", pooling.pool, axes=3, ceil=Input(4), pick=(0,), **MINT)
+
+SIZES = Input(1, "output_size")
+bind("AdaptiveAvgPool1D", pooling.pool_to, axes=1, pick=(0,))
+bind("AdaptiveAvgPool2D AdaptiveAvgPool2DExt", pooling.pool_to, sizes=SIZES, pick=(0,))
+bind("AdaptiveAvgPool3D AdaptiveAvgPool3DExt", pooling.pool_to, sizes=SIZES, axes=3, pick=(0,))
+bind("AdaptiveMaxPool1D", pooling.pool_to, axes=1)
+bind("AdaptiveMaxPool2D", pooling.pool_to, sizes=SIZES)
+bind("AdaptiveMaxPool3D", pooling.pool_to, axes=3, index_dtype=INT32)
+
+FIXED = {"kernel": Attr("ksize"), "sizes": Attr("output_shape"), "channels_last": channels_last()}
+bind("FractionalMaxPool FractionalAvgPool", pooling.pool_by_ratio, ratios=Attr("pooling_ratio"))
+bind("FractionalMaxPoolWithFixedKsize", pooling.pool_randomly_to, axes=2, **FIXED)
+bind("FractionalMaxPool3DWithFixedKsize", pooling.pool_randomly_to, axes=3, **FIXED)
+
+UNPOOL = {"kernel": Attr("ksize"), "strides": Attr("strides"), "shape": Attr("output_shape")}
+bind("MaxUnpool2D", pooling.unpool, axes=2, pads=last(Attr("pads"), 2), **UNPOOL)
+bind("MaxUnpool3D", pooling.unpool, axes=3, pads=last(Attr("pads"), 3), **UNPOOL)
+bind("MaxUnpool2DExt", pooling.unpool, axes=2, strides=Input(3), pads=Input(4), shape=Input(5))
+
+bind(
+    """MaxPoolGrad MaxPoolGradV1 MaxPool3DGrad MaxPoolGradWithArgmax MaxPoolGradWithArgmaxV2 MaxPool3DGradWithArgmax
+    MaxPoolGradWithIndices MaxPoolGradWithMask AvgPoolGrad MaxUnpool2DGrad MaxUnpool3DGrad FractionalMaxPoolGrad""",
+    gradients.alike,
+    operands=Inputs(),
+    each=1,
+    pick=(0,),
+)
+bind(
+    "FractionalMaxPoolGradWithFixedKsize FractionalMaxPool3DGradWithFixedKsize",
+    gradients.to_input,
+    gradient=Input(1),
+    x=Input(0),
+)
+bind(
+    """AvgPool2DGrad AvgPool3DGradExt AdaptiveAvgPool2DGradExt AdaptiveAvgPool3DGradExt AdaptiveMaxPool2DGrad
+    AdaptiveMaxPool3DGrad""",
+    gradients.to_input,
+)
+bind("MaxPoolGradGrad MaxPool3DGradGrad", gradients.to_input, x=Input(1))
+bind("MaxPoolGradGradWithArgmax", gradients.to_input, x=Input(2))
+bind("AdaptiveAvgPool2DGrad AdaptiveAvgPool3DGrad", gradients.to_shape)
+bind("AvgPool3DGrad AvgPoolGradV1 FractionalAvgPoolGrad", gradients.to_shape, gradient=Input(1), shape=Input(0))

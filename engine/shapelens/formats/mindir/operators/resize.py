@@ -1,0 +1,39 @@
+from shapelens.formats.mindir.operators import TABLE
+from shapelens.formats.mindir.operators.layer_arguments import channels_last, last
+from shapelens.rules.nn import gradients, resize
+from shapelens.rules.sources import Input, Inputs
+from shapelens.types import FLOAT32
+
+bind = TABLE.binder("pooling")
+
+bind(
+    """ResizeBilinear ResizeBilinearV2 ResizeBicubic ResizeNearestNeighbor ResizeNearestNeighborV2
+    DynamicResizeNearestNeighbor ResizeNearestNeighborGrad ResizeNearestNeighborV2Grad""",
+    resize.resize_image,
+    sizes=Input(1, "size"),
+    channels_last=channels_last(),
+)
+bind("ResizeLinear1D", resize.resize_image, sizes=Input(1), axes=1)
+bind("ResizeArea ScaleAndTranslate", resize.resize_image, sizes=Input(1), channels_last=True, dtype=FLOAT32)
+bind("ExtractGlimpse", resize.resize_image, sizes=Input(1), channels_last=True)
+bind("ResizeV2 ResizeV2Grad", resize.resize_image, sizes=Input(3))
+bind("ResizeD", resize.resize_image, sizes=last(Input(1), 1), scales=Input(2), axes=1)
+
+TARGET = {"sizes": Input(1, "output_size"), "scales": Input(2, "scales")}
+bind("UpsampleNearest1D UpsampleLinear1D", resize.resize_image, axes=1, **TARGET)
+bind("UpsampleNearest2D UpsampleBilinear2D UpsampleBicubic2D", resize.resize_image, **TARGET)
+bind("UpsampleNearest3D UpsampleTrilinear3D", resize.resize_image, axes=3, **TARGET)
+bind(
+    """UpsampleNearest1DGrad UpsampleLinear1DGrad UpsampleNearest2DGrad UpsampleBilinear2DGrad UpsampleBicubic2DGrad
+    UpsampleNearest3DGrad UpsampleTrilinear3DGrad""",
+    gradients.to_shape,
+    shape=Input(1, "input_size"),
+)
+bind("ResizeBilinearGrad ResizeBicubicGrad ResizeLinear1DGrad", gradients.to_sizes)
+bind("ScaleAndTranslateGrad", gradients.to_input)
+
+bind("GridSampler2D", resize.sample_grid, axes=2)
+bind("GridSampler3D", resize.sample_grid, axes=3)
+bind("GridSampler2DGrad GridSampler3DGrad", gradients.alike, operands=Inputs(), pick=(1, 2))
+bind("AffineGrid", resize.affine_grid)
+bind("AffineGridGrad", resize.affine_grid_gradient)

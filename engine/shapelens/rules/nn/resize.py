@@ -1,0 +1,132 @@
+"""Resizing and sampling images."""
+
+from __future__ import annotations
+
+import math
+
+from shapelens.ir.values import Element, Shape, Tensor
+from shapelens.rules.arguments import Dims, Floats, Ints, as_dims, as_floats, elements_in
+from shapelens.rules.context import Context
+from shapelens.rules.elementwise import equal_shapes
+from shapelens.rules.nn.windows import at_least_rank, image_of, per_axis, ranked
+from shapelens.symbolic import Dim, eq, ge, implies, scale
+from shapelens.symbolic.choices import float32
+from shapelens.types import DType
+
+
+def resize_image(
+    ctx: Context,
+    x: Tensor,
+    sizes: Dims | None = None,
+    scales: Floats | None = None,
+    axes: int = 2,
+    channels_last: bool = False,
+    dtype: DType | None = None,
+) -> Tensor:
+    """To the given spatial sizes, or else by factors."""
+    image = image_of(ctx, x, axes, channels_last)
+    if sizes:
+        sizes = per_axis(ctx, sizes, axes, 0)
+    else:
+        sizes = tuple(map(scale, image.sizes, per_axis(ctx, scales or (), axes, 1.0)))
+    for size in (*image.sizes, *sizes):
+        ctx.require(ge(size, 1), "cannot resize {} to {}: a size is 0 or less", image.sizes, sizes)
+    result = image.tensor(sizes).like(dtype)
+    ctx.flops(*result.shape)
+    return result
+
+
+def resize_rounding(ctx: Context, x: Tensor, target: Tensor | None, height: int, width: int) -> Tensor:
+    """Resizes an NHWC image to sizes, by factors whose products are rounded, or by one zoom between its corners."""
+    image = image_of(ctx, x, 2, channels_last=True)
+    sizes: Dims
+    if target is None:
+        sizes = height, width
+    elif target.dtype is not None and target.dtype.is_float:
+        factors = as_floats(ctx, target)
+        pairs = zip(image.sizes, factors[1:3] if len(factors) == 4 else per_axis(ctx, factors, 2, 1.0), strict=True)
+        sizes = tuple([(scale(size, 2 * factor) + 1) // 2 for size, factor in pairs])
+    elif len(given := as_dims(ctx, target)) == 1:
+        sizes = tuple([size + (size - 1) * (given[0] - 1) for size in image.sizes])
+    else:
+        sizes = given[1:3] if len(given) == 4 else given
+    return resize_image(ctx, x, sizes, channels_last=True)
+
+
+def resize(
+    ctx: Context,
+    x: Tensor,
+    scales: Tensor | None = None,
+    sizes: Dims | None = None,
+    axes: Ints | None = None,
+    policy: str = "stretch",
+) -> Tensor:
+    """Resizes any axes. A `policy` of `not_larger` or `not_smaller` keeps their proportions."""
+    shape = list(x.shape)
+    axes = tuple([ctx.axis(axis, x.rank) for axis in axes or range(x.rank)])
+    before = tuple([shape[axis] for axis in axes])
+    factors = () if sizes or scales is None else elements_in(scales)
+    given = len(sizes or factors)
+    ctx.require(given == len(axes), "{} sizes or scales are given for {} axes", given, len(axes))
+    if not sizes:
+        sizes = tuple([_scaled(ctx, size, factor) for size, factor in zip(before, factors, strict=True)])
+    else:
+        for size, wanted in zip(before, sizes, strict=True):
+            if size != wanted:
+                message = "cannot resize a size of {} to {}"
+                ctx.require(implies(ge(size, 1), ge(wanted, 1)), message, size, wanted)
+                ctx.require(implies(eq(size, 0), eq(wanted, 0)), message, size, wanted)
+        if policy != "stretch":
+            sizes = _in_proportion(ctx, before, sizes, policy == "not_larger")
+    for axis, size in zip(axes, sizes, strict=True):
+        shape[axis] = size
+    ctx.flops(*shape)
+    return x.with_shape(shape, x.layout)
+
+
+def _scaled(ctx: Context, size: Dim, factor: Element) -> Dim:
+    if not isinstance(factor, int | float):
+        return ctx.data_size()
+    ctx.require(0 < factor < math.inf, "a scale must be positive, but is {}", f"{factor:g}")
+    return scale(size, factor)
+
+
+def _in_proportion(ctx: Context, sizes: Shape, box: Shape, inside: bool) -> Shape:
+    pairs = list(zip(sizes, box, strict=True))
+    numbers = [(size, limit) for size, limit in pairs if isinstance(size, int) and isinstance(limit, int)]
+    if len(numbers) < len(pairs):
+        return tuple([ctx.data_size(at_most=limit if inside else None) for limit in box])
+    factor = (min if inside else max)(float32(limit / size) if size else 1.0 for size, limit in numbers)
+    return tuple([math.floor(float32(factor * size) + 0.5) for size, _ in numbers])
+
+
+def sample_grid(ctx: Context, x: Tensor, grid: Tensor, axes: int | None = None) -> Tensor:
+    """`grid` is `[batch, *sizes, coordinates]`."""
+    image = image_of(ctx, x, axes)
+    batch, *sizes, coordinates = ranked(ctx, grid, x.rank, "the grid")
+    batch = ctx.agree(batch, image.batch[0], "the grid has a batch of {}, but the input has {}")
+    ctx.agree(coordinates, len(sizes), "the grid has {} coordinates for {} axes")
+    result = image._replace(batch=(batch,)).tensor(sizes)
+    ctx.flops(*result.shape)
+    return result
+
+
+def affine_grid(ctx: Context, theta: Tensor, shape: Dims) -> Tensor:
+    """The grid with which to sample an image of `shape`."""
+    ctx.require(len(shape) in (4, 5), "the image must have rank 4 or 5, but has shape {}", shape)
+    axes = len(shape) - 2
+    batch, *_ = equal_shapes(ctx, theta.shape, (shape[0], axes, axes + 1), "the matrix")
+    ctx.macs(batch, *shape[2:], axes, axes + 1)
+    return theta.with_shape((batch, *shape[2:], axes))
+
+
+def affine_grid_gradient(ctx: Context, gradient: Tensor) -> Tensor:
+    batch, *sizes, axes = at_least_rank(ctx, gradient, 4)
+    ctx.macs(*gradient.shape, axes + 1)
+    return gradient.with_shape((batch, len(sizes), len(sizes) + 1))
+
+
+def resize_gradient(ctx: Context, gradient: Tensor, target: Tensor) -> Tensor:
+    """`target` is the NHWC image that was resized, or its two sizes."""
+    sizes = target.shape[1:3] if target.rank == 4 else as_dims(ctx, target)
+    return resize_image(ctx, gradient, sizes, channels_last=True)

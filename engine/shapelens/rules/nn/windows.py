@@ -1,0 +1,118 @@
+"""Images of any number of spatial axes, and the windows that slide over them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+from shapelens.ir.values import Shape, Tensor
+from shapelens.rules.arguments import Dims, Ints
+from shapelens.rules.context import Context
+from shapelens.symbolic import Dim, ceil_div, ge, minimum
+from shapelens.types import DType
+
+T = TypeVar("T")
+
+_SPATIAL_LETTERS = {1: "W", 2: "HW", 3: "DHW"}
+
+
+def ranked(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape:
+    """The shape of `x`, which must have this rank."""
+    ctx.require(x.rank == rank, "{} must have rank {}, but has shape {}", what, rank, x.shape)
+    return x.shape
+
+
+def at_least_rank(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape:
+    ctx.require(x.rank >= rank, "{} must have rank {} or more, but has shape {}", what, rank, x.shape)
+    return x.shape
+
+
+class Image(NamedTuple):
+    dtype: DType | None
+    batch: Shape
+    """Empty where the image has no batch axis."""
+    channels: Dim
+    sizes: Shape
+    channels_last: bool
+
+    def tensor(self, sizes: Sequence[Dim], channels: Dim | None = None) -> Tensor:
+        """An image like this one, at other sizes."""
+        channels = self.channels if channels is None else channels
+        letters = _SPATIAL_LETTERS.get(len(sizes)) if self.batch else None
+        if self.channels_last:
+            return Tensor(self.dtype, (*self.batch, *sizes, channels), None, letters and f"N{letters}C")
+        return Tensor(self.dtype, (*self.batch, channels, *sizes), None, letters and f"NC{letters}")
+
+
+def image_of(
+    ctx: Context, x: Tensor, axes: int | None = None, channels_last: bool = False, unbatched: bool = False
+) -> Image:
+    """`x` as an image of this many spatial axes, or of any number. If `unbatched`, it may lack the batch axis."""
+    if axes is None:
+        shape = at_least_rank(ctx, x, 3)
+    else:
+        shape = x.shape if unbatched and x.rank == axes + 1 else ranked(ctx, x, axes + 2)
+    start = 1 if axes is None else len(shape) - axes - 1
+    if channels_last:
+        return Image(x.dtype, shape[:start], shape[-1], shape[start:-1], True)
+    return Image(x.dtype, shape[:start], shape[start], shape[start + 1 :], False)
+
+
+def per_axis(ctx: Context, values: tuple[T, ...], axes: int, default: T) -> tuple[T, ...]:
+    """One value stands for every axis, and a longer list begins with the batch and the channels."""
+    if len(values) < 2:
+        return (values or (default,)) * axes
+    ctx.require(len(values) >= axes, "{} values are given for {} spatial axes", len(values), axes)
+    return values[len(values) - axes :]
+
+
+class Window(NamedTuple):
+    """A kernel on one axis."""
+
+    kernel: Dim
+    stride: int
+    dilation: int
+    before: int
+    after: int
+
+    @property
+    def extent(self) -> Dim:
+        return (self.kernel - 1) * self.dilation + 1
+
+    def slack(self, size: Dim) -> Dim:
+        """How far the window can move inside the padded input."""
+        return size + (self.before + self.after - self.extent)
+
+    def count(self, size: Dim, ceil: bool = False, starts_inside: bool = True) -> Dim:
+        """The number of its positions. With `ceil` the last may overhang, but by default not start in the padding."""
+        if not ceil:
+            return self.slack(size) // self.stride + 1
+        reach = self.after - self.extent + self.stride - 1
+        return (size + self.before + (minimum(reach, -1) if starts_inside else reach)) // self.stride + 1
+
+    def slide(self, ctx: Context, size: Dim, same: bool = False, ceil: bool = False, starts_inside: bool = True) -> Dim:
+        """The output's size, which must not be 0. With `same`, the padding is whatever gives `size / stride`."""
+        count = ceil_div(size, self.stride) if same else self.count(size, ceil, starts_inside)
+        self.require_fit(ctx, size, count, 1)
+        return count
+
+    def require_fit(self, ctx: Context, size: Dim, count: Dim, least: int) -> None:
+        message = "a window of {} does not fit in a size of {} with {} of padding"
+        ctx.require(ge(count, least), message, self.extent, size, self.before + self.after)
+
+    def spread(self, size: Dim) -> Dim:
+        """The least size that gives `size` positions."""
+        return (size - 1) * self.stride + (self.extent - self.before - self.after)
+
+
+def windows_of(
+    ctx: Context, axes: int, kernel: Dims, strides: Ints = (), pads: Ints = (), dilations: Ints = ()
+) -> list[Window]:
+    """`pads` holds the amounts before and after each axis in turn, or one amount for both sides."""
+    if len(pads) == 2 * axes:
+        before, after = pads[::2], pads[1::2]
+    else:
+        before = after = per_axis(ctx, pads, axes, 0)
+    strides, dilations = per_axis(ctx, strides, axes, 1), per_axis(ctx, dilations, axes, 1)
+    ctx.require(min(strides + dilations) >= 1, "strides {} and dilations {} must be positive", strides, dilations)
+    return list(map(Window, per_axis(ctx, kernel, axes, 1), strides, dilations, before, after))
