@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
 from shapelens.ir.reals import Real
-from shapelens.ir.values import Closure, Closures, Element, Items, Repeated, Scalar, Tensor, Value
+from shapelens.ir.values import VARYING, Closure, Closures, Element, Items, Repeated, Scalar, Tensor, Value
 from shapelens.symbolic import Condition, Dim, Expr, Symbol, substitute, symbols_of
 
 Rewrite: TypeAlias = Callable[[Any], Any]
@@ -56,6 +56,20 @@ def symbols_in(value: Value) -> set[Symbol]:
 
     map_value(value, note)
     return found
+
+
+def ordered_symbols(values: Iterable[Value], *, sizes_only: bool = False) -> list[Symbol]:
+    """The symbols of these values, in the order in which they first appear."""
+    found: dict[Symbol, None] = {}
+
+    def note(formula: Expr | Condition) -> Expr | Condition:
+        found.update(dict.fromkeys(sorted(symbols_of(formula), key=lambda each: each.name)))
+        return formula
+
+    for value in {id(value): value for value in values}.values():
+        for part in [tensor.like() for _, tensor in tensors_in("", value)] if sizes_only else [value]:
+            map_value(part, note)
+    return [each for each in found if each is not VARYING]
 
 
 def substitute_in(value: Value, replacements: Mapping[Symbol, Dim]) -> Value:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple, NoReturn, Protocol
 
-from shapelens.symbolic import Dim, Truth, eq
+from shapelens.symbolic import Dim, Truth, eq, le
+from shapelens.types import DType
 
 
 class Need(NamedTuple):
@@ -13,6 +15,16 @@ class Need(NamedTuple):
     condition: Truth
     message: str
     details: tuple[object, ...]
+
+    def describe(self, show: Callable[[object], object] = lambda detail: detail) -> str:
+        """The message. `show` may put numbers in the place of formulas."""
+
+        def spell(detail: object) -> str:
+            if isinstance(detail, tuple | list):
+                return f"[{','.join(map(spell, detail))}]"
+            return detail.name if isinstance(detail, DType) else str(show(detail))
+
+        return self.message.format(*map(spell, self.details))
 
 
 class Work(NamedTuple):
@@ -69,7 +81,14 @@ class Context:
     def data_size(self, *, at_least: int | None = 0, at_most: Dim | None = None) -> Dim:
         """A new symbol, for a size that only the data or the kernel decides."""
         self.made_symbols = True
-        return self._fresh(at_least=at_least, at_most=at_most)
+        size = self._fresh(at_least=at_least, at_most=at_most)
+        if isinstance(size, int):
+            # The user has set it.
+            if at_least is not None:
+                self.require(size >= at_least, "a size is set to {}, but is at least {}", size, at_least)
+            if at_most is not None:
+                self.require(le(size, at_most), "a size is set to {}, but is at most {}", size, at_most)
+        return size
 
     def macs(self, *factors: Dim) -> None:
         """Counts the product of `factors` as multiply-adds, which are two FLOPs each."""

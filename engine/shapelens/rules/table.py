@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from shapelens.ir.graph import Operator
-from shapelens.ir.values import NONE, UNKNOWN, Items, Monad, Undecided, Value
+from shapelens.ir.values import NEVER, NONE, UNKNOWN, Items, Monad, Undecided, Value
 from shapelens.rules.arguments import Converter, converter_for
 from shapelens.rules.context import Context
 from shapelens.rules.sources import Input, Operands, Source
@@ -144,4 +144,10 @@ class OperatorTable:
             result = (result,)
         elif self.packs_outputs:
             result = (Items(result),)
-        return result if len(result) == outputs else (result + (UNKNOWN,) * outputs)[:outputs]
+        return fitted(result, outputs)
+
+
+def fitted(results: tuple[Value, ...], outputs: int) -> tuple[Value, ...]:
+    if len(results) == outputs:
+        return results
+    return (results + (NEVER if results and results[0] is NEVER else UNKNOWN,) * outputs)[:outputs]

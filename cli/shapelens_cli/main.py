@@ -1,0 +1,42 @@
+"""The `shapelens` command."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+import click
+
+from shapelens.errors import ShapelensError
+
+ON_FILES = ("infer", "symbolic", "explain", "calls", "cost", "export", "diff", "check")
+WITH_A_SERVER = ("view", "serve", "token", "link", "push")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*ON_FILES, *WITH_A_SERVER]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"shapelens_cli.commands.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ShapelensError as error:
+            from shapelens.text import printable
+
+            click.echo(f"error: {printable(str(error))}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="shapelens")
+def main() -> None:
+    """Every shape of a MindIR, MindSpore Lite or ONNX model, from the file alone.
+
+    The exit status is 0 when the sizes are legal, 1 when the model rejects them, and 2 for a bad file or arguments.
+    """

@@ -1,0 +1,54 @@
+"""Static facts about a model's functions: what they read from outside, and which call ends them."""
+
+from __future__ import annotations
+
+import functools
+
+from shapelens.ir.graph import CONSTANT, OMITTED, Function, Model, Node
+from shapelens.rules import control
+
+
+class Scopes:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._tails: dict[Function, tuple[str, ...]] = {}
+
+    @functools.cached_property
+    def constants(self) -> dict[str, Node]:
+        """Any function may use another's constants by name."""
+        return {node.outputs[0]: node for node in self._model.nodes() if node.op.name == CONSTANT and node.outputs}
+
+    @functools.cached_property
+    def free_variables(self) -> dict[Function, tuple[str, ...]]:
+        """The values of other functions that each one reads, itself or through the functions that it names."""
+        model = self._model
+        everywhere = {OMITTED, *model.weights, *self.constants}
+        defined: dict[Function, set[str]] = {}
+        free: dict[Function, dict[str, None]] = {function: {} for function in model.functions.values()}
+        users: dict[Function, dict[Function, None]] = {function: {} for function in model.functions.values()}
+        pending: list[tuple[Function, str]] = []
+        for function in model.functions.values():
+            own = defined[function] = {*function.inputs, *(name for node in function.nodes for name in node.outputs)}
+            for name in (*(name for node in function.nodes for name in node.inputs), *function.outputs):
+                if name in model.functions:
+                    users[model.functions[name]][function] = None
+                elif name not in own and name not in everywhere:
+                    pending.append((function, name))
+        while pending:
+            function, name = pending.pop()
+            if name not in defined[function] and name not in free[function]:
+                free[function][name] = None
+                pending += [(user, name) for user in users[function]]
+        return {function: tuple(names) for function, names in free.items()}
+
+    def ends(self, function: Function, node: Node) -> bool:
+        """Whether the function returns just what the node gives."""
+        if function not in self._tails:
+            returned = list(function.outputs)
+            for each in reversed(function.nodes):
+                if each.outputs and each.inputs and each.outputs[0] in returned:
+                    row = self._model.operators.find(each.op)
+                    if row is not None and row.rule is control.identity:
+                        returned[returned.index(each.outputs[0])] = each.inputs[0]
+            self._tails[function] = tuple(returned)
+        return self._tails[function] == node.outputs

@@ -1,0 +1,100 @@
+"""Arguments that stand for many calls at once."""
+
+from __future__ import annotations
+
+from math import gcd
+
+from shapelens.analysis.fresh import FreshSymbols
+from shapelens.ir.graph import Node
+from shapelens.ir.traversal import substitute_in
+from shapelens.ir.values import Element
+from shapelens.rules.arguments import Values
+from shapelens.rules.joining import merge
+from shapelens.symbolic import (
+    Condition,
+    Dim,
+    Expr,
+    Symbol,
+    Truth,
+    bounds,
+    congruence,
+    eq,
+    substitute,
+    symbols_of,
+)
+
+
+class Widening:
+    """A pattern that grows until it covers all that it is shown, keeping lower bounds and remainders.
+
+    With a `trip` symbol the pattern is a loop's state at that trip, and it is shown the state of the next. A number
+    that changes is then first guessed to move by a fixed step, and gets a symbol of its own only if that fails.
+    """
+
+    def __init__(self, pattern: Values, fresh: FreshSymbols, node: Node, trip: Symbol | None = None) -> None:
+        self.pattern = pattern
+        self.trip = trip
+        self.lost_sizes = False
+        self._fresh = fresh
+        self._node = node
+        self.first_symbol = len(fresh.births)
+        self._open: set[Expr] = set()
+        self._open_flags: dict[Condition, Truth | None] = {}
+
+    def absorb(self, values: Values) -> bool:
+        """Whether the pattern had to change."""
+        expected = self._moved(self.pattern, 1)
+        merged = tuple([merge(a, b, self._blend) for a, b in zip(expected, values, strict=False)])
+        if merged == expected:
+            return False
+        self.pattern = self._moved(merged, -1)
+        return True
+
+    def at(self, trip: Dim) -> Values:
+        assert self.trip is not None
+        return tuple([substitute_in(value, {self.trip: trip}) for value in self.pattern])
+
+    def _moved(self, values: Values, trips: int) -> Values:
+        if self.trip is None:
+            return values
+        return tuple([substitute_in(value, {self.trip: self.trip + trips}) for value in values])
+
+    def _blend(self, old: Element, new: Element, is_size: bool) -> Element:
+        if isinstance(old, bool | Condition) and isinstance(new, bool | Condition):
+            return self._flag(old, new)
+        if not isinstance(old, int | Expr) or not isinstance(new, int | Expr):
+            return None
+        if self.trip is not None and self._is_fixed(old) and self._is_fixed(new):
+            return old + (self.trip + 1) * (new - old)
+        if self.trip is not None:
+            old = substitute(old, {self.trip: self.trip - 1})
+        self.lost_sizes |= is_size
+        (step, rest), (new_step, new_rest) = congruence(old), congruence(new)
+        divisor = gcd(step, new_step, rest - new_rest) or 1
+        low, new_low = bounds(old)[0], bounds(new)[0]
+        stays_above = low is None or (new_low is not None and new_low >= low)
+        if old in self._open and divisor == step and (stays_above or (is_size and low == 0)):
+            return old
+        if not stays_above or (is_size and (low or 0) <= 0):
+            low = 0 if is_size else None
+        made = self._fresh.make(self._node, at_least=low, divisor=divisor, remainder=rest, hint="loop")
+        if isinstance(made, Expr):
+            self._open.add(made)
+        return made
+
+    def _is_fixed(self, formula: Dim | Truth) -> bool:
+        return self.trip not in symbols_of(formula) and self._fresh.is_older(formula, self.first_symbol)
+
+    def _flag(self, old: Truth, new: Truth) -> Truth:
+        if not isinstance(old, Condition) or old not in self._open_flags:
+            made = eq(self._fresh.make(self._node, at_most=1, hint="loop"), 1)
+            if isinstance(made, Condition):
+                self._open_flags[made] = old if self._is_fixed(old) else None
+            return made
+        # A body that works out whether to go on, as in `trip + 1 < n`, gave this trip's flag one trip earlier.
+        first, trip = self._open_flags[old], self.trip
+        if trip is not None and first is not None and self._fresh.is_older(new, self.first_symbol):
+            earlier = substitute(new, {trip: trip - 1})
+            if substitute(earlier, {trip: 0}) is first and substitute(earlier, {trip: trip + 1}) is new:
+                return new
+        return old

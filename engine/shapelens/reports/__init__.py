@@ -1,0 +1,1 @@
+"""Results as JSON, text, CSV and Markdown, and as the viewer's document."""
