@@ -1,0 +1,34 @@
+from shapelens.formats.mindir.operators import TABLE
+from shapelens.rules.elementwise import unary
+from shapelens.rules.math import losses
+from shapelens.rules.math.promotion import promoted
+from shapelens.rules.sources import Attr, Input, Inputs, Source
+
+
+def _reduced(index: int, default: str = "mean") -> Source:
+    return Input(index, "reduction", default=default).via(lambda mode: mode not in (2, "none"))
+
+
+bind = TABLE.binder("reduction")
+bind("SigmoidCrossEntropyWithLogits", losses.pointwise)
+bind("KLDivLoss SoftMarginLoss", losses.pointwise, reduced=_reduced(2))
+bind("SmoothL1Loss", losses.pointwise, reduced=_reduced(3, "none"))
+bind("BinaryCrossEntropy", losses.pointwise, weight=Input(2), reduced=_reduced(3))
+bind("BCEWithLogitsLoss", losses.pointwise, weight=Input(2), positive_weight=Input(3), reduced=_reduced(4))
+bind("L1LossExt MSELossExt KLDiv", losses.pointwise_broadcast, reduced=_reduced(2), typing=promoted)
+bind("NLLLoss NLLLoss2d", losses.negative_log_likelihood, weight=Input(2), reduced=_reduced(3))
+bind("MultiMarginLoss", losses.negative_log_likelihood, pick=(0,), weight=Input(2), reduced=_reduced(3))
+bind("MultilabelMarginLoss", losses.multilabel_margin, reduced=_reduced(2))
+bind("SoftmaxCrossEntropyWithLogits", losses.dense_cross_entropy)
+bind("SparseSoftmaxCrossEntropyWithLogits", losses.mean_cross_entropy, gives_gradient=Attr("is_grad"))
+bind("SparseSoftmaxCrossEntropyWithLogitsV2", losses.cross_entropy)
+bind("TripletMarginLoss", losses.by_distance, operands=Inputs(0, 3), reduced=_reduced(4))
+bind("CosineEmbeddingLoss", losses.by_distance, operands=Inputs(0, 2), reduced=_reduced(4))
+
+bind("BinaryCrossEntropyGrad NLLLossGrad SigmoidCrossEntropyWithLogitsGrad SmoothL1LossGrad SoftMarginLossGrad", unary)
+bind(
+    "BinaryCrossEntropyWithLogitsBackward CrossEntropyLossGrad KLDivGrad KLDivLossGrad L1LossBackwardExt "
+    "MSELossGradExt MultiMarginLossGrad MultilabelMarginLossGrad NLLLoss2dGrad",
+    unary,
+    x=Input(1),
+)

@@ -1,0 +1,52 @@
+from shapelens.formats.mindir.operators import TABLE
+from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
+from shapelens.rules.math import activations, matrix
+from shapelens.rules.math.einsum import einsum
+from shapelens.rules.math.matrix import matmul
+from shapelens.rules.math.promotion import first, like_input, multiplied, promoted
+from shapelens.rules.sources import Attr, Input, Inputs
+
+TRANSPOSED = {"transpose_a": Input(2, "transpose_a"), "transpose_b": Input(3, "transpose_b")}
+ADDED_TO = {"bias": Input(0), "a": Input(1), "b": Input(2)}
+NO_AXIS = -65530
+
+bind = TABLE.binder("matrix")
+bind("MatMul", matmul, ranks=(2, 2), typing=multiplied, **TRANSPOSED)
+bind("BatchMatMul", matmul, least_rank=2, typing=multiplied, **TRANSPOSED)
+bind("MatMulExt", matmul)
+bind("Mm", matmul, ranks=(2, 2))
+bind("Mv", matmul, ranks=(2, 1))
+bind("Dot Vdot", matmul, ranks=(1, 1))
+bind("BatchMatMulExt", matrix.batch_matmul)
+bind("Addmm InplaceAddmm", matmul, ranks=(2, 2), **ADDED_TO)
+bind("Addmv", matmul, ranks=(2, 1), **ADDED_TO)
+bind("Baddbmm", matrix.batch_matmul, **ADDED_TO)
+bind("Addbmm", matrix.batch_matmul, summed=True, **ADDED_TO)
+bind("InplaceMatmulAdd", matmul, transpose_a=True, bias=Input(2), dtype=like_input(2))
+bind("Dense", matrix.dense, bias=Input(2))
+bind("Outer Ger", matrix.outer, typing=promoted)
+bind("InplaceAddr", matrix.outer, typing=first, **ADDED_TO)
+bind("Cross", matrix.cross, axis=Input(2, "dim").via(lambda axis: None if axis == NO_AXIS else axis))
+bind("Cdist", matrix.distances)
+bind("Pdist", matrix.pairwise_distances)
+bind("CdistGrad PdistGrad", activations.gradients_of, pick=(0,), operands=Inputs(1, 2))
+bind("Einsum", einsum, equation=Attr("equation"))
+bind("EinsumExt", einsum, operands=Input(1), equation=Input(0))
+bind("EinsumGrad", activations.gradients_of)
+bind("TransposeBatchMatmulTranspose", matrix.matmul_between_transposes)
+bind(
+    "QuantBatchMatmul",
+    matmul,
+    bias=Input(4),
+    transpose_a=Input(6),
+    transpose_b=Input(7),
+    dtype=dtype_argument(Input(8)),
+)
+bind(
+    "WeightQuantBatchMatmul",
+    matrix.dequantising_matmul,
+    output_scale=Input(4),
+    bias=Input(6),
+    transpose_a=Input(7),
+    transpose_b=Input(8),
+)

@@ -1,0 +1,35 @@
+from shapelens import types
+from shapelens.formats.mindir.operators import TABLE
+from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
+from shapelens.rules.elementwise import unary
+from shapelens.rules.math import activations, arithmetic, quantisation
+from shapelens.rules.math.quantisation import AFFINE_FLOPS
+from shapelens.rules.sources import Attr, Input, Inputs
+
+bind = TABLE.binder("quantisation")
+bind("Cast", arithmetic.cast, dtype=dtype_argument(Input(1, "dst_type", "DstT")))
+bind("ToDtype", arithmetic.cast, dtype=dtype_argument(Input(1)))
+bind("TypeAs ToOther", arithmetic.cast_like)
+bind("ViewDtype", quantisation.reinterpret, dtype=dtype_argument(Input(1)), resizes=True)
+bind("CompareAndBitpack", quantisation.pack_bits)
+bind("Quant", unary, dtype=types.INT8, each=AFFINE_FLOPS)
+bind("QuantV2", unary, dtype=dtype_argument(Input(5)), each=AFFINE_FLOPS)
+bind("Dequant AntiQuant", unary, dtype=dtype_argument(Attr("dtype", default=types.FLOAT16)), each=AFFINE_FLOPS)
+bind("DynamicQuantExt", quantisation.quantise_rows)
+bind(
+    "FakeQuantParam FakeQuantPerLayer FakeQuantPerChannel FakeQuantPerLayerGrad FakeQuantPerChannelGrad WtsARQ "
+    "FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel FakeLearnedScaleQuantPerLayer "
+    "FakeLearnedScaleQuantPerChannel ActsULQInputGrad",
+    unary,
+    each=2 * AFFINE_FLOPS,
+)
+bind(
+    "FakeQuantWithMinMaxVarsGradient FakeQuantWithMinMaxVarsPerChannelGradient",
+    activations.gradients_of,
+    operands=Inputs(1, 4),
+)
+bind(
+    "FakeLearnedScaleQuantPerLayerGrad FakeLearnedScaleQuantPerChannelGrad MinMaxUpdatePerLayer MinMaxUpdatePerChannel",
+    activations.gradients_of,
+    operands=Inputs(1, 3),
+)

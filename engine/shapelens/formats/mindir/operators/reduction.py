@@ -1,0 +1,73 @@
+from shapelens import types
+from shapelens.formats.mindir.operators import TABLE
+from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
+from shapelens.rules.elementwise import unary
+from shapelens.rules.math import activations, elements, reduction
+from shapelens.rules.math.promotion import accumulated, floating, real_part
+from shapelens.rules.math.reduction import accumulate, extreme_and_position, position_of_extreme, reduce, summarise
+from shapelens.rules.sources import Attr, Computed, Input, Inputs
+
+AXES = {"axes": Input(1, "axis", "dim", "dims"), "keep": Input(2, "keep_dims", "keepdim")}
+AXIS = {"axis": Input(1, "axis", default=0), "keep": Input(2, "keep_dims")}
+RUNNING = {"axis": Input(1), "exclusive": Input(2, "exclusive"), "reverse": Input(3, "reverse")}
+CORRECTED = {"axes": Input(1, "axis"), "keep": Input(3, "keep_dims")}
+NORM = {"axes": Input(2), "keep": Input(3), "retype": real_part}
+DTYPE = dtype_argument(Input(3))
+INDICES_BECOME_INT64 = 203
+
+bind = TABLE.binder("reduction")
+bind("ReduceMean EuclideanNorm LpNorm", reduce, **AXES)
+bind("ReduceSum", reduce, operation=elements.ADD, empty_means_none=Input(3, "skip_mode"), **AXES)
+bind("ReduceProd", reduce, operation=elements.MULTIPLY, **AXES)
+bind("ReduceMin Min", reduce, operation=elements.MINIMUM, **AXES)
+bind("ReduceMax Max", reduce, operation=elements.MAXIMUM, **AXES)
+bind("ReduceAll", reduce, operation=elements.AND, **AXES)
+bind("ReduceAny Any AnyExt", reduce, operation=elements.OR, **AXES)
+bind("SumExt Nansum", reduce, operation=elements.ADD, dtype=DTYPE, retype=accumulated, **AXES)
+bind("ProdExt", reduce, operation=elements.MULTIPLY, dtype=DTYPE, retype=accumulated, **AXES)
+bind("MeanExt", reduce, dtype=DTYPE, **AXES)
+bind("LogSumExp", reduce, retype=floating, **AXES)
+bind("CountNonZero", reduce, dtype=types.INT64, **AXES)
+bind("MedianExt", reduce)
+bind("NuclearNorm", reduce, axes=Attr("dim", default=(0, 1)), keep=Attr("keepdim"))
+bind("LpNormV2", reduce, **NORM)
+bind("Norm LinalgVectorNorm", reduce, dtype=dtype_argument(Input(4)), **NORM)
+bind("Std Var", reduce, retype=real_part, **CORRECTED)
+bind("StdMean VarMean ReduceStd", reduction.reduce_twice, retype=real_part, **CORRECTED)
+bind("L2Loss", summarise)
+bind("SquareSumAll", reduction.summarise_each, operands=Inputs())
+bind("EqualCount FloatStatus", summarise, shape=(1,))
+bind("EqualExt", summarise, dtype=types.BOOL)
+bind("AllFinite", reduction.check_all)
+bind(
+    "Quantile",
+    reduction.quantile,
+    axes=Attr("dim").via(lambda axis: None if axis == 10000 else axis),
+    keep=Attr("keep_dims"),
+)
+
+bind(
+    "Argmax Argmin ArgminV2",
+    position_of_extreme,
+    axis=Input(1, "axis", default=-1),
+    dtype=dtype_argument(Input(2, "output_type", default=types.INT32)),
+)
+bind("ArgMaxExt ArgMinExt", position_of_extreme, axis=Input(1), keep=Input(2))
+bind("ArgMaxWithValue ArgMinWithValue", extreme_and_position, pick=(1, 0), dtype=types.INT32, **AXIS)
+bind("ArgMaxWithValue ArgMinWithValue", extreme_and_position, since=INDICES_BECOME_INT64, pick=(1, 0), **AXIS)
+bind("MaxDim MinDim MedianDim", extreme_and_position, **AXIS)
+bind(
+    "Median",
+    extreme_and_position,
+    axis=Computed(lambda node: None if node.op.attributes.get("global_median") else node.op.attributes.get("axis", 0)),
+    keep=Attr("keep_dims"),
+)
+bind("MedianGrad", activations.alike, operands=Inputs(1, 2))
+
+bind("CumSum", accumulate, operation=elements.ADD, **RUNNING)
+bind("CumProd", accumulate, operation=elements.MULTIPLY, **RUNNING)
+bind("CumulativeLogsumexp", accumulate, axis=Input(1))
+bind("CumsumExt", accumulate, axis=Input(1), operation=elements.ADD, dtype=dtype_argument(Input(2)), retype=accumulated)
+bind("Cummax CumminExt", reduction.running_extreme, axis=Input(1, "axis", "dim"))
+bind("Cummin", reduction.running_extreme, axis=Input(1, "axis"), dtype=types.INT32)
+bind("ClipByNorm Renorm", unary, each=3)

@@ -1,0 +1,25 @@
+from shapelens import types
+from shapelens.formats.onnx.operators import TABLE
+from shapelens.rules.math import elements, losses, reduction
+from shapelens.rules.sources import Attr, Input
+
+KEEP = Attr("keepdims", default=1)
+AXES = {"axes": Input(1, "axes"), "keep": KEEP, "empty_means_none": Attr("noop_with_empty_axes")}
+RUNNING = {"axis": Input(1), "exclusive": Attr("exclusive"), "reverse": Attr("reverse")}
+LOSS = {"weight": Input(2), "reduced": Attr("reduction", default="mean").via(lambda mode: mode != "none")}
+
+bind = TABLE.binder("reduction")
+bind("ReduceMean ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare", reduction.reduce, **AXES)
+bind("ReduceSum", reduction.reduce, operation=elements.ADD, **AXES)
+bind("ReduceProd", reduction.reduce, operation=elements.MULTIPLY, **AXES)
+bind("ReduceMin", reduction.reduce, operation=elements.MINIMUM, **AXES)
+bind("ReduceMax", reduction.reduce, operation=elements.MAXIMUM, **AXES)
+bind("ArgMax ArgMin", reduction.position_of_extreme, axis=Attr("axis", default=0), keep=KEEP)
+bind("CumSum", reduction.accumulate, operation=elements.ADD, **RUNNING)
+bind("CumProd", reduction.accumulate, operation=elements.MULTIPLY, **RUNNING)
+bind("LogCumSumExp", reduction.accumulate, axis=Attr("axis"))
+bind("NegativeLogLikelihoodLoss", losses.negative_log_likelihood, pick=(0,), **LOSS)
+bind("SoftmaxCrossEntropyLoss", losses.cross_entropy, **LOSS)
+
+bind("com.microsoft:QLinearReduceMean", reduction.reduce, axes=Attr("axes"), keep=KEEP)
+bind("com.microsoft:IsAllFinite", reduction.summarise, dtype=types.BOOL)

@@ -1,0 +1,1 @@
+"""Rules for arithmetic, activations, reductions, losses, matrices, spectra, quantisation and optimisers."""

@@ -1,0 +1,109 @@
+"""Activations that take more than one element at a time, biases, and the gradients of elementwise operators."""
+
+from __future__ import annotations
+
+from shapelens.ir.values import Tensor
+from shapelens.rules.arguments import Ints, Tensors
+from shapelens.rules.context import Context
+from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, same_dtype, stretch_to, unary
+from shapelens.rules.math.arithmetic import broadcast_tensors
+from shapelens.rules.math.matrix import require_rank
+from shapelens.symbolic import any_of, eq
+from shapelens.types import DType
+
+SOFTMAX_FLOPS = 5
+
+
+def softmax(ctx: Context, x: Tensor, axes: Ints | None = None, dtype: DType | None = None) -> Tensor:
+    if x.dims is not None:
+        for axis in axes or ():
+            ctx.axis(axis, x.rank or 1)
+    return unary(ctx, x, dtype, SOFTMAX_FLOPS)
+
+
+def with_buffer(ctx: Context, x: Tensor) -> tuple[Tensor, Tensor]:
+    """An activation that also gives what its gradient needs."""
+    return unary(ctx, x), x.like()
+
+
+def alike(ctx: Context, operands: Tensors, dtype: DType | None = None) -> Tensor:
+    """An elementwise operator that does not broadcast."""
+    known = [x for x in operands if x.dims is not None]
+    shape = known[0].dims if known else None
+    for x in known[1:]:
+        shape = equal_shapes(ctx, x.shape, shape or ())
+    result = Tensor(dtype or operands[0].dtype, shape, None, operands[0].layout)
+    count_elements(ctx, result)
+    return result
+
+
+def gate_halves(ctx: Context, x: Tensor, axis: int = -1, bias: Tensor | None = None) -> Tensor:
+    """One half of `axis` gates the other."""
+    axis = ctx.axis(axis, x.rank)
+    ctx.require(eq(x.shape[axis] % 2, 0), "axis {} has the odd size {}, so it has no halves", axis, x.shape[axis])
+    if bias is not None:
+        bias_add(ctx, x, bias)
+    count_elements(ctx, x)
+    return x.with_size(axis, x.shape[axis] // 2)
+
+
+def gate(ctx: Context, x: Tensor, other: Tensor | None) -> Tensor:
+    """Without another operand, the last axis holds both."""
+    return gate_halves(ctx, x) if other is None else alike(ctx, (x, other))
+
+
+def bias_add(ctx: Context, x: Tensor, bias: Tensor, axis: int = -1, least_rank: int = 1) -> Tensor:
+    """Adds one number for each channel."""
+    if x.dims is not None:
+        ctx.require(x.rank >= least_rank, "the input needs a rank of at least {}, but has shape {}", least_rank, x.dims)
+        axis = ctx.axis(axis, x.rank)
+        (length,) = require_rank(ctx, bias, 1, "the bias")
+        x = x.with_size(axis, ctx.agree(length, x.shape[axis], "the bias has {} values for {} channels"))
+    return unary(ctx, x)
+
+
+def biased_activation(ctx: Context, x: Tensor, bias: Tensor | None) -> Tensor:
+    if bias is not None:
+        same_dtype(ctx, x, bias)
+        x = bias_add(ctx, x, bias)
+    return unary(ctx, x)
+
+
+def bias_gradient(ctx: Context, gradient: Tensor, axis: int = -1) -> Tensor:
+    count_elements(ctx, gradient)
+    return gradient.with_shape((gradient.shape[ctx.axis(axis, gradient.rank)],))
+
+
+def scale_from_axis(ctx: Context, x: Tensor, scale: Tensor, offset: Tensor | None, axis: int = 0) -> Tensor:
+    """The scale's axes line up with those of `x` from `axis` on."""
+    axis = ctx.axis(axis, x.rank)
+    if scale.size != 1:
+        equal_shapes(ctx, scale.shape, x.shape[axis : axis + scale.rank], "the scale")
+    return unary(ctx, x, each=1 if offset is None else 2)
+
+
+def stretched_slope(ctx: Context, x: Tensor, slope: Tensor) -> Tensor:
+    same_dtype(ctx, x, slope)
+    return unary(ctx, broadcast_tensors(ctx, (x, slope), x.dtype))
+
+
+def channel_slope(ctx: Context, x: Tensor, slope: Tensor, axis: int = 1) -> Tensor:
+    """One slope for all channels, or one for each."""
+    if x.dims is not None and slope.dims is not None:
+        channels = x.dims[axis] if x.rank > max(axis, 0) else 1
+        fits = any_of(eq(slope.size, 1), eq(slope.size, channels))
+        ctx.require(fits, "there are {} slopes for {} channels", slope.size, channels)
+    return unary(ctx, x)
+
+
+def gradients_of(ctx: Context, operands: Tensors) -> tuple[Tensor, ...]:
+    """One gradient for each operand, in its shape."""
+    return tuple([unary(ctx, x) for x in operands])
+
+
+def broadcast_gradients(ctx: Context, a: Tensor, b: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The gradients of two operands that were broadcast, and one in the shape of their result."""
+    shape = broadcast_shapes(ctx, a.shape, b.shape)
+    stretch_to(ctx, gradient.shape, shape, "the gradient")
+    ctx.flops(2, *shape)
+    return a.like(), b.like(), a.with_shape(shape)

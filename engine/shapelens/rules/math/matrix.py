@@ -1,0 +1,207 @@
+"""Products of matrices and vectors."""
+
+from __future__ import annotations
+
+from shapelens import types
+from shapelens.ir.values import Shape, Tensor
+from shapelens.rules.arguments import Ints
+from shapelens.rules.context import Context
+from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, stretch_to
+from shapelens.rules.math.promotion import Typing, first, strict
+from shapelens.symbolic import Dim, eq, gt, product
+from shapelens.types import DType
+
+
+def require_rank(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape:
+    """The shape of `x`, with sizes of its own where even the rank was unknown."""
+    if x.dims is None:
+        return tuple([ctx.data_size() for _ in range(rank)])
+    ctx.require(x.rank == rank, "{} must have rank {}, but has shape {}", what, rank, x.dims)
+    return x.dims
+
+
+def swapped(shape: Shape, transpose: bool = True) -> Shape:
+    return (*shape[:-2], shape[-1], shape[-2]) if transpose and len(shape) > 1 else shape
+
+
+def matmul_shape(ctx: Context, a: Shape, b: Shape) -> Shape:
+    """NumPy's matrix product, with its cost: leading axes broadcast, and a vector's own axis disappears."""
+    ctx.require(bool(a and b), "cannot multiply {} by {}: a matrix product takes no scalars", a, b)
+    rows = b[-2] if len(b) > 1 else b[0]
+    message = "cannot multiply {} by {}: the inner sizes {} and {} differ"
+    ctx.require(eq(a[-1], rows), message, a, b, a[-1], rows)
+    shape = (*broadcast_shapes(ctx, a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else ()))
+    ctx.macs(*shape, a[-1] if isinstance(a[-1], int) else rows)
+    return shape
+
+
+def add_bias(ctx: Context, result: Tensor, bias: Tensor | None) -> Tensor:
+    if bias is not None:
+        if bias.dims is not None and result.dims is not None:
+            stretch_to(ctx, bias.dims, result.dims, "the bias")
+        count_elements(ctx, result)
+    return result
+
+
+def matmul(
+    ctx: Context,
+    a: Tensor,
+    b: Tensor,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    bias: Tensor | None = None,
+    ranks: tuple[int, int] | None = None,
+    least_rank: int = 1,
+    typing: Typing = strict,
+    dtype: DType | None = None,
+) -> Tensor:
+    """`ranks` are those that the operands must have, for the operators that take no others."""
+    dtype = dtype or typing(ctx, (a, b))
+    if ranks:
+        left = require_rank(ctx, a, ranks[0], "the first operand")
+        right = require_rank(ctx, b, ranks[1], "the second operand")
+    elif a.dims is None or b.dims is None:
+        ctx.uncounted()
+        return Tensor(dtype, None)
+    else:
+        left, right = a.dims, b.dims
+        message = "cannot multiply {} by {}: each needs a rank of at least {}"
+        ctx.require(min(len(left), len(right)) >= least_rank, message, left, right, least_rank)
+    shape = matmul_shape(ctx, swapped(left, transpose_a), swapped(right, transpose_b))
+    return add_bias(ctx, Tensor(dtype, shape), bias)
+
+
+def gemm(ctx: Context, a: Tensor, b: Tensor, c: Tensor | None, transpose_a: bool, transpose_b: bool) -> Tensor:
+    strict(ctx, (a, b) if c is None else (a, b, c))
+    return matmul(ctx, a, b, transpose_a, transpose_b, c, ranks=(2, 2))
+
+
+def batch_matmul(ctx: Context, a: Tensor, b: Tensor, bias: Tensor | None = None, summed: bool = False) -> Tensor:
+    """Two stacks of equally many matrices. `summed` adds up the products."""
+    result = matmul(ctx, a, b, ranks=(3, 3))
+    if a.dims and b.dims:
+        ctx.agree(a.dims[0], b.dims[0], "the operands hold {} and {} matrices")
+    return add_bias(ctx, result.with_shape(result.shape[summed:]), bias)
+
+
+def permuted_matmul(
+    ctx: Context,
+    a: Tensor,
+    b: Tensor,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    batch_second_a: bool = False,
+    batch_second_b: bool = False,
+) -> Tensor:
+    """An operand with `batch_second` has its rows on the first axis, and its batch between them and its columns."""
+
+    def batch_first(x: Tensor, moved: bool) -> Tensor:
+        return x.with_shape((*x.shape[1:-1], x.shape[0], x.shape[-1])) if moved and x.rank > 2 else x
+
+    return matmul(ctx, batch_first(a, batch_second_a), batch_first(b, batch_second_b), transpose_a, transpose_b)
+
+
+def matmul_between_transposes(
+    ctx: Context, a: Tensor, b: Tensor, before: Ints, after: Ints, transpose_a: bool, transpose_b: bool
+) -> Tensor:
+    def permuted(x: Tensor, order: Ints) -> Tensor:
+        ctx.require(len(order) == x.rank, "{} is no order of the axes of {}", order, x.shape)
+        return x.with_shape([x.shape[ctx.axis(axis, x.rank)] for axis in order])
+
+    return permuted(matmul(ctx, permuted(a, before), b, transpose_a, transpose_b), after)
+
+
+def dense(ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """The weight is `[out, in]`, or one vector."""
+    ctx.require(weight.rank in (1, 2), "the weight must have rank 1 or 2, but has shape {}", weight.shape)
+    return matmul(ctx, x, weight, transpose_b=True, bias=bias, typing=first)
+
+
+def fully_connected(ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None, axis: int | None = None) -> Tensor:
+    """Flattens `x` from `axis` on, or without one into as many rows as it fills."""
+    _, width = require_rank(ctx, weight, 2, "the weight")
+    if axis is None:
+        ctx.require(width != 0, "the weight has no columns")
+        ctx.require(eq(x.size % width, 0), "the {} elements of {} do not fill rows of {}", x.size, x.shape, width)
+        flat: Shape = (x.size // width, width)
+    else:
+        ctx.require(-x.rank <= axis <= x.rank, "axis {} is out of range for rank {}", axis, x.rank)
+        flat = (*x.shape[:axis], product(x.shape[axis:]))
+    return dense(ctx, x.with_shape(flat), weight, bias)
+
+
+def packed_matmul(ctx: Context, x: Tensor, inner: Dim, columns: Dim, bias: Tensor | None = None) -> Tensor:
+    """A product with a packed weight, whose logical shape is `[inner, columns]`."""
+    return matmul(ctx, x, x.with_shape((inner, columns)), bias=bias)
+
+
+def dequantising_matmul(
+    ctx: Context,
+    x: Tensor,
+    weight: Tensor,
+    output_scale: Tensor | None,
+    bias: Tensor | None,
+    transpose_a: bool,
+    transpose_b: bool,
+) -> Tensor:
+    """A 4-bit weight holds two numbers in each element of its last axis. With a scale, the result is quantised."""
+    if weight.dtype is types.INT4:
+        weight = weight.with_size(ctx.axis(-1, weight.rank), 2 * weight.shape[-1])
+    return matmul(ctx, x, weight, transpose_a, transpose_b, bias, typing=first, dtype=output_scale and types.INT8)
+
+
+def spliced_affine(
+    ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None, context: Ints, transpose: bool
+) -> Tensor:
+    """Joins each frame of `[batch, frames, features]` with those at the offsets in `context`, and multiplies."""
+    batch, frames, features = require_rank(ctx, x, 3)
+    ctx.require(bool(context), "the context is empty")
+    span = max(context) - min(context)
+    ctx.require(gt(frames, span), "there are {} frames, but the context spans {}", frames, span + 1)
+    spliced = x.with_shape((batch, frames - span, features * len(context)))
+    return matmul(ctx, spliced, weight, transpose_b=transpose, bias=bias, typing=first)
+
+
+def outer(ctx: Context, a: Tensor, b: Tensor, bias: Tensor | None = None, typing: Typing = strict) -> Tensor:
+    shape = require_rank(ctx, a, 1, "the first operand") + require_rank(ctx, b, 1, "the second operand")
+    ctx.flops(*shape)
+    return add_bias(ctx, Tensor(typing(ctx, (a, b)), shape), bias)
+
+
+def matmul_by_group(
+    ctx: Context, x: Tensor, weights: Tensor, groups: Tensor, bias: Tensor | None, transpose: bool = False
+) -> Tensor:
+    """Each row of `x` meets the weights that its row of `groups` selects."""
+    rows, inner = require_rank(ctx, x, 2)
+    count, *matrix = swapped(require_rank(ctx, weights, 3, "the weights"), transpose)
+    chosen = require_rank(ctx, groups, 2, "the group indices")
+    rows = ctx.agree(chosen[0], rows, "there are group indices for {} rows, but the input has {}")
+    result = matmul(ctx, x.with_shape((rows, chosen[1], inner)), weights.with_shape(matrix))
+    if bias is not None:
+        equal_shapes(ctx, bias.shape, (count, matrix[1]), "the bias")
+        count_elements(ctx, result)
+    return result
+
+
+def distances(ctx: Context, a: Tensor, b: Tensor) -> Tensor:
+    """The distance from each row of `a` to each row of `b`."""
+    return matmul(ctx, a, b, transpose_b=True, least_rank=2)
+
+
+def pairwise_distances(ctx: Context, x: Tensor) -> Tensor:
+    ctx.require(x.rank >= 2, "the input needs a rank of at least 2, but has shape {}", x.shape)
+    *batch, rows, width = x.shape
+    shape = (*batch, rows * (rows - 1) // 2)
+    ctx.macs(*shape, width)
+    return x.with_shape(shape)
+
+
+def cross(ctx: Context, a: Tensor, b: Tensor, axis: int | None = None) -> Tensor:
+    """Without an axis, the first of size 3 holds the vectors."""
+    ctx.require(a.rank == b.rank, "the operands must have one rank, but are {} and {}", a.shape, b.shape)
+    shape = broadcast_shapes(ctx, a.shape, b.shape)
+    if axis is not None:
+        for x in (a, b):
+            ctx.agree(x.shape[ctx.axis(axis, x.rank)], 3, "the vectors have {} elements, not {}")
+    ctx.flops(3, *shape)
+    return a.with_shape(shape)

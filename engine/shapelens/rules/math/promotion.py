@@ -1,0 +1,109 @@
+"""The dtype in which an operator computes, given its operands."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from shapelens import types
+from shapelens.ir.values import UNKNOWN, Scalar, Tensor, Value
+from shapelens.rules.context import Context
+from shapelens.rules.elementwise import same_dtype
+from shapelens.rules.sources import Computed, Input, Operands, Source
+from shapelens.types import DType, dtype_named
+
+Typing: TypeAlias = Callable[[Context, Sequence[Value]], DType | None]
+
+
+def dtype_of(value: Value) -> DType | None:
+    return value.dtype if isinstance(value, Tensor | Scalar) else None
+
+
+def strict(ctx: Context, operands: Sequence[Value]) -> DType | None:
+    """The operands must agree."""
+    return same_dtype(ctx, *[each for each in operands if isinstance(each, Tensor)])
+
+
+def first(ctx: Context, operands: Sequence[Value]) -> DType | None:
+    return dtype_of(operands[0])
+
+
+def multiplied(ctx: Context, operands: Sequence[Value]) -> DType | None:
+    """The operands must agree, and products of int8 are summed as int32."""
+    dtype = strict(ctx, operands)
+    return types.INT32 if dtype is types.INT8 else dtype
+
+
+def activation(ctx: Context, operands: Sequence[Value]) -> DType | None:
+    """The first operand's, unless that is a narrow weight which is widened to meet a float32."""
+    dtypes = [dtype_of(each) for each in operands]
+    is_narrow = dtypes[0] in (types.FLOAT16, types.INT8, types.INT16, types.UINT8)
+    return types.FLOAT32 if is_narrow and types.FLOAT32 in dtypes else dtypes[0]
+
+
+def promoted(ctx: Context, operands: Sequence[Value]) -> DType | None:
+    """The widest of the highest kind. A plain number counts only where it is of a higher kind than every tensor."""
+    dtypes = [dtype for each in operands if (dtype := dtype_of(each))]
+    if len(dtypes) < len(operands):
+        return None
+    strong = [dtype for dtype, each in zip(dtypes, operands, strict=True) if isinstance(each, Tensor)]
+    result = functools.reduce(wider, strong or dtypes)
+    highest = max(map(_kind, dtypes))
+    return result if _kind(result) == highest else (types.INT64, types.FLOAT32, types.COMPLEX64)[highest - 1]
+
+
+def _kind(dtype: DType) -> int:
+    return 0 if dtype.is_bool else 1 if dtype.is_integer else 2 if dtype.is_float else 3
+
+
+def wider(a: DType, b: DType) -> DType:
+    if a is b:
+        return a
+    low, high = sorted((a, b), key=lambda dtype: (_kind(dtype), dtype.bits, not dtype.is_signed))
+    if high.is_complex and low is types.FLOAT64:
+        return types.COMPLEX128
+    if low.is_integer and high.is_integer and low.is_signed and not high.is_signed:
+        return dtype_named(f"int{min(high.bits * 2, 64)}")
+    return types.FLOAT32 if low.is_float and high.is_float and low.bits == high.bits else high
+
+
+def floating(dtype: DType | None) -> DType | None:
+    return types.FLOAT32 if dtype and _kind(dtype) < 2 else dtype
+
+
+def promoted_to_float(ctx: Context, operands: Sequence[Value]) -> DType | None:
+    return floating(promoted(ctx, operands))
+
+
+def accumulated(dtype: DType | None) -> DType | None:
+    """Integers and truths are summed as int64."""
+    return types.INT64 if dtype and _kind(dtype) < 2 else dtype
+
+
+def real_part(dtype: DType | None) -> DType | None:
+    return dtype_named(f"float{dtype.bits // 2}") if dtype and dtype.is_complex else dtype
+
+
+def complex_of(dtype: DType | None) -> DType | None:
+    return dtype and (types.COMPLEX128 if real_part(dtype) is types.FLOAT64 else types.COMPLEX64)
+
+
+def then(change: Callable[[DType | None], DType | None]) -> Typing:
+    """The promoted dtype, changed."""
+    return lambda ctx, operands: change(promoted(ctx, operands))
+
+
+def always(dtype: DType) -> Typing:
+    return lambda ctx, operands: dtype
+
+
+def like_input(index: int, otherwise: Source | DType | None = None) -> Source:
+    """The dtype of an input, as an argument. `otherwise` stands in where the node lacks that input."""
+
+    def find(node: Operands) -> object:
+        if (found := Input(index).find(node)) is not None:
+            return dtype_of(found) or UNKNOWN
+        return otherwise.find(node) if isinstance(otherwise, Source) else otherwise
+
+    return Computed(find)
