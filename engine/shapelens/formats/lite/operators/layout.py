@@ -1,0 +1,78 @@
+from shapelens.formats.lite.operators import TABLE
+from shapelens.ir.values import Tensor, Value
+from shapelens.rules.arguments import Dims, Ints, as_dims, as_ints
+from shapelens.rules.context import Context
+from shapelens.rules.layout import blocks, diagonals, padding, parts, reordering, repeating, reshaping, slicing
+from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands
+
+AXIS = Attr("axis")
+MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+BLOCKS = Input(1, "block_shape", "block_size")
+
+
+def _layout(name: str) -> Computed:
+    def find(node: Operands) -> str:
+        layout = node.op.attributes[name]
+        return {0: "NCHW", 1: "NHWC"}.get(layout, str(layout))
+
+    return Computed(find)
+
+
+def _strided_slice(
+    ctx: Context, x: Tensor, starts: Dims, stops: Dims, fourth: Value | None, fifth: Dims | None, masks: Ints
+) -> Tensor:
+    """Two operators under one name: a fifth input makes the fourth the axes, and puts the masks out of use."""
+    if fourth is not None and fifth is not None:
+        return slicing.slice_axes(ctx, x, starts, stops, as_ints(ctx, fourth), fifth)
+    begin, end, ellipsis, new_axis, shrink = masks
+    steps = None if fourth is None else as_dims(ctx, fourth)
+    return slicing.strided_slice(ctx, x, starts, stops, steps, begin, end, ellipsis, new_axis, shrink, clamps=False)
+
+
+bind = TABLE.binder("layout")
+bind("Reshape", reshaping.reshape, zero_copies=True)
+bind("Flatten", reshaping.to_matrix, axis=AXIS)
+bind("FlattenGrad", reshaping.reshape)
+bind("Squeeze", reshaping.squeeze, axes=Input(1, "axis"))
+bind("Unsqueeze ExpandDims", reshaping.unsqueeze, axes=Input(1, "axis"))
+bind("Transpose", reordering.transpose, order=Input(1))
+bind("FormatTranspose", reordering.change_layout, source=_layout("src_format"), target=_layout("dst_format"))
+bind("ReverseV2", reordering.reverse, axes=Input(1, "axis", default=()))
+bind("ReverseSequence", reordering.reverse_sequences, time_axis=Attr("seq_dim"), batch_axis=Attr("batch_dim"))
+bind("Concat", parts.concat, parts=Inputs(), axis=AXIS)
+bind("Stack", parts.stack, parts=Inputs(), axis=AXIS)
+bind("Unstack", parts.unstack_outputs, axis=AXIS)
+bind("Split", parts.split_outputs, lengths=Input(1, "size_splits"), axis=AXIS)
+bind(
+    "SplitWithOverlap",
+    parts.split_overlapping,
+    axis=Attr("split_dim"),
+    ratios=Attr("ratio"),
+    before=Attr("extend_top"),
+    after=Attr("extend_bottom"),
+)
+bind("SliceFusion", slicing.slice_sizes, axes=Attr("axes"))
+bind(
+    "StridedSlice",
+    _strided_slice,
+    fourth=Input(3),
+    fifth=Input(4),
+    masks=Computed(lambda node: tuple(node.op.attributes[name] for name in MASKS)),
+)
+bind("StridedSliceGrad", slicing.spread_gradient)
+bind(
+    "PadFusion", padding.pad_axes, amounts=Input(1, "paddings"), mode=Attr("padding_mode"), fill=Attr("constant_value")
+)
+bind("TileFusion", repeating.tile_axes, axes=Attr("dims"))
+bind("BroadcastTo", repeating.expand, shape=Input(1, "shape", default=()), keeps=True)
+bind("DepthToSpace", blocks.depth_to_space, block=Attr("block_size"), layout="NHWC")
+bind("SpaceToDepth", blocks.space_to_depth, block=Attr("block_size"), layout="NHWC")
+bind(
+    "SpaceToBatch SpaceToBatchND",
+    blocks.space_to_batch,
+    blocks=BLOCKS,
+    margins=Input(2, "paddings"),
+    channels_last=True,
+)
+bind("BatchToSpace BatchToSpaceND", blocks.batch_to_space, blocks=BLOCKS, margins=Input(2, "crops"), channels_last=True)
+bind("Tril Triu", diagonals.mask_matrices)

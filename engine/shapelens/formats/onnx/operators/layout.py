@@ -1,0 +1,61 @@
+from shapelens.formats.onnx.dtypes import dtype_of
+from shapelens.formats.onnx.operators import TABLE
+from shapelens.rules import elementwise
+from shapelens.rules.layout import blocks, diagonals, packing, padding, parts, reordering, repeating, reshaping, slicing
+from shapelens.rules.sources import Attr, Computed, Input, Inputs
+
+AXIS = Attr("axis")
+CODES = {"axis": AXIS, "bits": Attr("bits"), "radix": Attr("radix"), "group": Attr("group_size")}
+
+bind = TABLE.binder("layout")
+bind(
+    "Reshape",
+    reshaping.reshape,
+    shape=Input(1, "shape"),
+    zero_copies=Attr("allowzero", default=0).via(lambda allowed: not allowed),
+)
+bind("Flatten", reshaping.to_matrix, axis=AXIS)
+bind("Squeeze", reshaping.squeeze, axes=Input(1, "axes"))
+bind("Unsqueeze com.microsoft:ExpandDims", reshaping.unsqueeze, axes=Input(1, "axes"))
+bind("BitCast", reshaping.reinterpret, dtype=Attr("to").via(dtype_of))
+bind("MemcpyFromHost MemcpyToHost", elementwise.same)
+bind("Transpose", reordering.transpose, order=Attr("perm"))
+bind(
+    "ReverseSequence",
+    reordering.reverse_sequences,
+    time_axis=Attr("time_axis"),
+    batch_axis=Attr("batch_axis", default=1),
+)
+bind("Concat", parts.concat, parts=Inputs(), axis=Attr("axis", default=1), skips_empty=True)
+bind(
+    "Split",
+    parts.split_outputs,
+    lengths=Input(1, "split"),
+    axis=AXIS,
+    last_is_short=Computed(lambda node: "num_outputs" in node.op.attributes),
+)
+bind(
+    "Slice",
+    slicing.slice_axes,
+    starts=Input(1, "starts"),
+    stops=Input(2, "ends"),
+    axes=Input(3, "axes"),
+    steps=Input(4),
+)
+bind(
+    "Pad com.microsoft:Pad",
+    padding.pad_axes,
+    amounts=Input(1, "pads", "paddings"),
+    fill=Input(2, "value"),
+    axes=Input(3),
+    mode=Attr("mode"),
+    in_halves=True,
+)
+bind("CenterCropPad", padding.crop_or_pad, axes=Attr("axes"))
+bind("Expand", repeating.expand)
+bind("Tile", repeating.tile, since=6, adds_axes=False, skips_axes=False)
+bind("DepthToSpace", blocks.depth_to_space, block=Attr("blocksize"))
+bind("SpaceToDepth", blocks.space_to_depth, block=Attr("blocksize"))
+bind("Trilu com.microsoft:Trilu", diagonals.mask_matrices)
+bind("Pack", packing.pack, word=Attr("output_type").via(dtype_of), **CODES)
+bind("Unpack", packing.unpack, **CODES)

@@ -1,0 +1,20 @@
+from shapelens.formats.onnx.operators import TABLE
+from shapelens.rules import control, sequences, shapes
+from shapelens.rules.layout import parts
+from shapelens.rules.sources import Attr, Input, Inputs
+
+bind = TABLE.binder("shape")
+bind("Shape", shapes.shape_of, start=Attr("start"), stop=Attr("end"))
+bind("Size", shapes.size_of)
+bind("SequenceConstruct SequenceEmpty", control.make_tuple, items=Inputs(), is_list=True)
+bind("SequenceAt", control.get_item)
+bind("SequenceLength", sequences.length_of)
+bind("SequenceInsert", sequences.insert, index=Input(2))
+bind("SequenceErase", sequences.erase, index=Input(1))
+bind("Optional", sequences.optional)
+bind("OptionalHasElement", sequences.has_element)
+bind("OptionalGetElement", sequences.get_element)
+
+bind = TABLE.binder("layout")
+bind("SplitToSequence", sequences.split_to_sequence, axis=Attr("axis"), keeps=Attr("keepdims"))
+bind("ConcatFromSequence", parts.join_sequence, axis=Attr("axis"), new_axis=Attr("new_axis"))

@@ -1,0 +1,217 @@
+"""Ranges of places along axes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from shapelens.ir.values import Tensor
+from shapelens.rules.arguments import Dims, Ints
+from shapelens.rules.context import Context
+from shapelens.rules.elementwise import equal_shapes, same_dtype
+from shapelens.rules.layout.contents import along, checked_shape, distinct_axes, never_negative, small
+from shapelens.rules.layout.reshaping import may_be_placeholder, without
+from shapelens.symbolic import Dim, all_of, ceil_div, eq, ge, le, lt, maximum, minimum, ne, select
+
+# Exporters write "to the end" as the largest or smallest integer, of 32 bits or of 64.
+_ENDLESS = 2**31 - 2
+
+
+class Span(NamedTuple):
+    """Python's slice: a negative place counts from the end, and one out of range is clamped."""
+
+    start: Dim | None = None
+    stop: Dim | None = None
+    step: Dim = 1
+
+
+def from_front(place: Dim, size: Dim) -> Dim:
+    return place if place == size else select(lt(place, 0), place + size, place)
+
+
+def _bound(place: Dim | None, size: Dim, default: Dim) -> Dim:
+    return default if place is None else from_front(place, size)
+
+
+def _is_beyond(place: Dim | None, direction: int) -> bool:
+    return isinstance(place, int) and place * direction >= _ENDLESS
+
+
+def span_length(ctx: Context, span: Span, size: Dim) -> Dim:
+    start, stop, step = span
+    ctx.require(ne(step, 0), "a slice has the step 0")
+    direction = 1 if never_negative(step) else -1
+    if not never_negative(step * direction):
+        return ctx.data_size(at_most=size)
+    if _is_beyond(start, direction) or _is_beyond(stop, -direction):
+        return 0
+    low, high = (start, stop)[::direction]
+    # The places lie in first..last-1, before clamping.
+    shift = direction < 0
+    first = _bound(None if _is_beyond(low, -1) else low, size, -shift) + shift
+    last = _bound(None if _is_beyond(high, 1) else high, size, size - shift) + shift
+    limits = {size, last, size - first, last - first}
+    extent = minimum(*limits)
+    if not all(limit == size or never_negative(limit) for limit in limits):
+        extent = maximum(extent, 0)
+    return ceil_div(extent, step * direction)
+
+
+def cut(ctx: Context, x: Tensor, spans: Mapping[int, Span]) -> Tensor:
+    """`x` with each of these axes cut to its span."""
+    shape, elements = list(x.shape), x.elements
+    for axis, span in spans.items():
+        if elements is not None:
+            sizes = small(shape)
+            if sizes is not None and all(each is None or isinstance(each, int) for each in span) and span.step != 0:
+                elements = along(elements, sizes, axis, range(sizes[axis])[slice(*span)])
+            else:
+                elements = None
+        shape[axis] = span_length(ctx, span, shape[axis])
+    return Tensor(x.dtype, tuple(shape), elements, x.layout, x.extremes if tuple(shape) == x.dims else None)
+
+
+def require_place(ctx: Context, index: Dim, size: Dim, axis: int) -> None:
+    message = "index {} is out of range on axis {}, which has size {}"
+    ctx.require(all_of(ge(index, -size), lt(index, size)), message, index, axis, size)
+
+
+def pick(ctx: Context, x: Tensor, axis: int, index: Dim) -> Tensor:
+    """One place of an axis, which is dropped."""
+    axis = ctx.axis(axis, x.rank)
+    require_place(ctx, index, x.shape[axis], axis)
+    elements = None
+    if x.elements is not None and isinstance(index, int) and (sizes := small(x.shape)):
+        elements = along(x.elements, sizes, axis, [index % sizes[axis]])
+    return Tensor(x.dtype, without(x.shape, axis), elements)
+
+
+def slice_axes(
+    ctx: Context, x: Tensor, starts: Dims, stops: Dims, axes: Ints | None = None, steps: Dims | None = None
+) -> Tensor:
+    """As in Python, but a backward slice never starts before place 0, and its largest stop is "to the end"."""
+    if x.dims is None:
+        return x
+    axes = tuple(range(len(starts))) if axes is None else axes
+    steps = steps or (1,) * len(starts)
+    counts = (len(starts), len(stops), len(axes), len(steps))
+    ctx.require(len(set(counts)) == 1, "there are {} starts, {} ends, {} axes and {} steps", *counts)
+    spans = {}
+    for axis, start, stop, step in zip(distinct_axes(ctx, axes, x.rank), starts, stops, steps, strict=True):
+        if lt(step, 0) is True:
+            # No slice of an empty axis has a place, so -1 is as good a start there as any.
+            first = start if start == -1 or never_negative(start) else maximum(from_front(start, x.dims[axis]), 0)
+            spans[axis] = Span(0 if _is_beyond(start, -1) else first, None if _is_beyond(stop, 1) else stop, step)
+        else:
+            spans[axis] = Span(start, stop, step)
+    return cut(ctx, x, spans)
+
+
+def slice_axis(ctx: Context, x: Tensor, axis: int, start: Dim, stop: Dim, step: Dim) -> Tensor:
+    ctx.require(ge(step, 1), "the step {} is not positive", step)
+    return cut(ctx, x, {ctx.axis(axis, x.rank): Span(start, stop, step)})
+
+
+def window(ctx: Context, x: Tensor, axis: int, start: Dim, length: Dim) -> Tensor:
+    """`length` places from `start`, which must all exist."""
+    size = x.shape[axis]
+    fits = all_of(ge(start, 0), length == size or ge(length, 0), le(start + length, size))
+    ctx.require(fits, "{} places from {} do not fit on axis {}, which has size {}", length, start, axis, size)
+    return part_of(x, axis, start, length)
+
+
+def part_of(x: Tensor, axis: int, start: Dim, length: Dim) -> Tensor:
+    """`length` places from `start`, which are known to exist."""
+    part = x.with_size(axis, length)
+    if x.elements is not None and isinstance(start, int) and isinstance(length, int) and (sizes := small(x.shape)):
+        return Tensor(x.dtype, part.dims, along(x.elements, sizes, axis, range(start, start + length)), x.layout)
+    return part
+
+
+def narrow(ctx: Context, x: Tensor, axis: int, start: Dim, length: Dim) -> Tensor:
+    axis = ctx.axis(axis, x.rank)
+    return window(ctx, x, axis, from_front(start, x.shape[axis]), length)
+
+
+def slice_sizes(ctx: Context, x: Tensor, starts: Dims, lengths: Dims, axes: Ints = ()) -> Tensor:
+    """A length of -1 reaches the end. Without `axes` there is a start for every axis."""
+    axes = axes or tuple(range(x.rank))
+    counts = (len(starts), len(lengths), len(axes))
+    ctx.require(len(set(counts)) == 1, "there are {} starts and {} sizes for {} axes", *counts)
+    for axis, start, length in zip(distinct_axes(ctx, axes, x.rank), starts, lengths, strict=True):
+        to_end = length == -1 or (may_be_placeholder(length) and eq(length, -1))
+        x = window(ctx, x, axis, start, select(to_end, x.shape[axis] - start, length))
+    return x
+
+
+def strided_slice(
+    ctx: Context,
+    x: Tensor,
+    starts: Dims,
+    stops: Dims,
+    steps: Dims | None = None,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    clamps: bool = True,
+) -> Tensor:
+    """NumPy's `x[...]`. Bit `i` of a mask says that entry `i` has no start or stop, or is `...`, None or an index."""
+    if x.dims is None:
+        return x
+    steps = (1,) * len(starts) if steps is None else steps
+    counts = (len(starts), len(stops), len(steps))
+    ctx.require(len(set(counts)) == 1, "there are {} starts, {} ends and {} steps", *counts)
+    present = (1 << len(starts)) - 1
+    ctx.require((ellipsis_mask & present).bit_count() <= 1, "the slice has more than one ellipsis")
+    named = (present & ~ellipsis_mask & ~new_axis_mask).bit_count()
+    ctx.require(named <= x.rank, "the slice names {} axes, but the input has rank {}", named, x.rank)
+    spans: dict[int, Span] = {}
+    kept: list[int | None] = []
+    axis = 0
+    for entry, (start, stop, step) in enumerate(zip(starts, stops, steps, strict=True)):
+        bit = 1 << entry
+        if ellipsis_mask & bit:
+            kept.extend(range(axis, axis + x.rank - named))
+            axis += x.rank - named
+        elif new_axis_mask & bit:
+            kept.append(None)
+        elif shrink_axis_mask & bit:
+            require_place(ctx, start, x.shape[axis], axis)
+            x = part_of(x, axis, from_front(start, x.shape[axis]), 1)
+            axis += 1
+        else:
+            spans[axis] = Span(None if begin_mask & bit else start, None if end_mask & bit else stop, step)
+            if not clamps:
+                _require_within(ctx, spans[axis], x.shape[axis], axis)
+            kept.append(axis)
+            axis += 1
+    kept.extend(range(axis, x.rank))
+    x = cut(ctx, x, spans)
+    if kept == list(range(x.rank)):
+        return x
+    return Tensor(x.dtype, tuple([1 if axis is None else x.shape[axis] for axis in kept]), x.elements)
+
+
+def _require_within(ctx: Context, span: Span, size: Dim, axis: int) -> None:
+    for place, least in ((span.start, -size), (span.stop, -size - 1)):
+        if place is not None:
+            message = "the slice's bound {} is out of range on axis {}, which has size {}"
+            ctx.require(all_of(ge(place, least), le(place, size)), message, place, axis, size)
+
+
+def write_slice(ctx: Context, x: Tensor, values: Tensor, starts: Dims, stops: Dims, steps: Dims) -> Tensor:
+    places = strided_slice(ctx, x.like(), starts, stops, steps).size
+    ctx.agree(values.size, places, "there are {} values for a slice of {} elements")
+    return x.like(same_dtype(ctx, x, values))
+
+
+def slice_gradient(ctx: Context, gradient: Tensor, x: Tensor, starts: Dims, lengths: Dims) -> Tensor:
+    equal_shapes(ctx, gradient.shape, slice_sizes(ctx, x.like(), starts, lengths).shape, "the gradient")
+    return x.like(gradient.dtype)
+
+
+def spread_gradient(ctx: Context, gradient: Tensor, shape: Dims) -> Tensor:
+    """The gradient of an operator that took part of a tensor of this shape."""
+    return gradient.with_shape(checked_shape(ctx, shape))

@@ -1,0 +1,277 @@
+"""Tuples, lists and optional values. A sequence whose length is a formula is `Repeated`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+
+from shapelens.ir.values import (
+    MAX_ELEMENTS,
+    NEVER,
+    NONE,
+    UNKNOWN,
+    VARYING,
+    Items,
+    Repeated,
+    Scalar,
+    Tensor,
+    Undecided,
+    Unknown,
+    Value,
+)
+from shapelens.rules.arguments import Dims, Values, as_dims, as_tensor, elements_in, is_none
+from shapelens.rules.context import Context
+from shapelens.rules.control import get_item
+from shapelens.rules.creation import arange
+from shapelens.rules.joining import as_repeated, common
+from shapelens.rules.layout.contents import require_rank
+from shapelens.rules.layout.parts import MAX_PARTS, join_repeated, split, split_every, stack, unstack
+from shapelens.rules.layout.reshaping import may_be_placeholder, sizes_in
+from shapelens.rules.layout.slicing import Span, span_length
+from shapelens.rules.math.arithmetic import cast
+from shapelens.rules.math.elements import convert
+from shapelens.rules.shapes import numbers
+from shapelens.symbolic import Dim, Expr, Truth, all_of, any_of, eq, ge, lt, maximum, select, total
+from shapelens.types import BOOL, INT64, DType
+
+
+def _sequence(value: Value) -> Items | Repeated:
+    if not isinstance(value, Items | Repeated):
+        raise Undecided("the sequence is unknown")
+    return value
+
+
+def _length(value: Value) -> Dim:
+    sequence = _sequence(value)
+    return len(sequence.items) if isinstance(sequence, Items) else sequence.length
+
+
+def _mixed(sequence: Value, item: Value, length: Dim) -> Repeated:
+    return Repeated(common([as_repeated(_sequence(sequence)).element, item]), length)
+
+
+def _require_place(ctx: Context, index: Dim, length: Dim, end: Dim) -> None:
+    ctx.require(all_of(ge(index, -length), lt(index, end)), "index {} is out of range for {} items", index, length)
+
+
+def length_of(ctx: Context, sequence: Value, as_number: bool = False) -> Value:
+    length = _length(sequence) if isinstance(sequence, Items | Repeated) else ctx.data_size()
+    return Scalar(INT64, length) if as_number else Tensor(INT64, (), (length,))
+
+
+def insert(ctx: Context, sequence: Value, item: Value, index: Dim | None = None, clamps: bool = False) -> Value:
+    length = _length(sequence)
+    if index is not None and not clamps:
+        _require_place(ctx, index, length, length + 1)
+    if isinstance(sequence, Items) and not isinstance(index, Expr):
+        at = len(sequence.items) if index is None else index
+        return Items((*sequence.items[:at], item, *sequence.items[at:]), sequence.is_list)
+    return _mixed(sequence, item, length + 1)
+
+
+def erase(ctx: Context, sequence: Value, index: Dim = -1) -> Value:
+    length = _length(sequence)
+    _require_place(ctx, index, length, length)
+    if isinstance(sequence, Items) and isinstance(index, int):
+        at = index % len(sequence.items)
+        return Items(sequence.items[:at] + sequence.items[at + 1 :], sequence.is_list)
+    return _mixed(sequence, NEVER, length - 1)
+
+
+def set_item(ctx: Context, sequence: Value, index: Dim, item: Value, grows: bool = False) -> Value:
+    length = _length(sequence)
+    if grows:
+        return _mixed(sequence, item, maximum(length, index + 1))
+    _require_place(ctx, index, length, length)
+    if isinstance(sequence, Items) and isinstance(index, int):
+        items = list(sequence.items)
+        items[index] = item
+        return Items(tuple(items), sequence.is_list)
+    return _mixed(sequence, item, length)
+
+
+def chain(ctx: Context, first: Value, second: Value) -> Value:
+    if isinstance(first, Items) and isinstance(second, Items):
+        return Items(first.items + second.items, first.is_list)
+    return _mixed(first, as_repeated(_sequence(second)).element, _length(first) + _length(second))
+
+
+def repeat(ctx: Context, sequence: Value, times: Dim) -> Value:
+    length = _length(sequence) * maximum(times, 0)
+    if isinstance(sequence, Items) and isinstance(times, int) and len(sequence.items) * times <= MAX_PARTS:
+        return Items(sequence.items * times, sequence.is_list)
+    return _mixed(sequence, NEVER, length)
+
+
+def subsequence(ctx: Context, sequence: Value, start: Dim | None, stop: Dim | None, step: Dim | None) -> Value:
+    span = Span(start, stop, 1 if step is None else step)
+    length = span_length(ctx, span, _length(sequence))
+    if isinstance(sequence, Items) and not any(isinstance(each, Expr) for each in span):
+        return Items(sequence.items[slice(*span)], sequence.is_list)
+    return _mixed(sequence, NEVER, length)
+
+
+def set_subsequence(ctx: Context, sequence: Value, source: Value, start: Dim, stop: Dim, step: Dim) -> Value:
+    replaced = span_length(ctx, Span(start, stop, step), _length(sequence))
+    ctx.require(
+        any_of(eq(step, 1), eq(_length(source), replaced)), "{} items cannot replace {}", _length(source), replaced
+    )
+    fixed = not any(isinstance(each, Expr) for each in (start, stop, step))
+    if isinstance(sequence, Items) and isinstance(source, Items) and fixed:
+        items = list(sequence.items)
+        items[slice(start, stop, step)] = source.items
+        return Items(tuple(items), sequence.is_list)
+    return _mixed(sequence, as_repeated(_sequence(source)).element, _length(sequence) - replaced + _length(source))
+
+
+def retyped(ctx: Context, sequence: Value, is_list: bool) -> Value:
+    return Items(sequence.items, is_list) if isinstance(sequence, Items) else sequence
+
+
+def blank(ctx: Context, value: Value) -> Value:
+    """The same structure and shapes with other contents."""
+    if isinstance(value, Items):
+        return Items(tuple([blank(ctx, item) for item in value.items]), value.is_list)
+    if isinstance(value, Repeated):
+        return Repeated(blank(ctx, value.element), value.length)
+    if isinstance(value, Scalar):
+        return Scalar(value.dtype)
+    return value.like() if isinstance(value, Tensor) else value
+
+
+def number_range(ctx: Context, bounds: Values) -> Value:
+    """Python's `range`."""
+    given = as_dims(ctx, Items(bounds))
+    start, stop, step = numbers((0, *given, 1) if len(given) == 1 else (*given, 1)[:3]).items
+    return to_items(ctx, arange(ctx, start, stop, step))
+
+
+def to_items(ctx: Context, x: Tensor, is_list: bool = False) -> Value:
+    require_rank(ctx, x, 0, 1)
+    if not isinstance(x.size, int) or x.size > MAX_ELEMENTS:
+        return Repeated(Scalar(x.dtype), x.size)
+    return Items(tuple([Scalar(x.dtype, each) for each in elements_in(x)]), is_list)
+
+
+def to_tensor(ctx: Context, value: Value, dtype: DType | None = None) -> Tensor:
+    """A number, or a sequence of numbers, as a tensor."""
+    if isinstance(value, Repeated):
+        return join_repeated(ctx, value, 0, True).like(dtype)
+    if isinstance(value, Items) and dtype is not None and all(isinstance(item, Scalar) for item in value.items):
+        elements = tuple([convert(each, dtype) for each in elements_in(value)])
+        return Tensor(dtype, (len(elements),), elements if len(elements) <= MAX_ELEMENTS else None)
+    x = as_tensor(ctx, value)
+    return cast(ctx, x, dtype or x.dtype)
+
+
+def _integers(value: Value) -> Dims | None:
+    """The items of a sequence of known integers, or one such integer alone."""
+    items = value.items if isinstance(value, Items) else (value,)
+    found = [item.value for item in items if isinstance(item, Scalar) and isinstance(item.value, int | Expr)]
+    return tuple(found) if len(found) == len(items) else None
+
+
+def _matches(sequence: Value, target: Value) -> list[Truth] | None:
+    items, wanted = _integers(sequence), _integers(target)
+    return None if items is None or wanted is None or isinstance(target, Items) else [eq(e, wanted[0]) for e in items]
+
+
+def contains(ctx: Context, target: Value, sequence: Value) -> Scalar:
+    matches = _matches(sequence, target)
+    return Scalar(BOOL, None if matches is None else any_of(*matches))
+
+
+def count_matches(ctx: Context, sequence: Value, target: Value) -> Scalar:
+    matches = _matches(sequence, target)
+    return Scalar(INT64, None if matches is None else total([select(match, 1, 0) for match in matches]))
+
+
+def find(ctx: Context, sequence: Value, target: Value, start: Dim = 0, stop: Dim | None = None) -> Scalar:
+    matches = _matches(sequence, target)
+    if matches is None or isinstance(start, Expr) or isinstance(stop, Expr):
+        return Scalar(INT64)
+    places = range(len(matches))[start:stop]
+    ctx.require(any_of(*[matches[at] for at in places]), "the item is not in the sequence")
+    found: Dim = places[-1]
+    for at in reversed(places):
+        found = select(matches[at], at, found)
+    return Scalar(INT64, found)
+
+
+def extreme(ctx: Context, sequence: Value, choose: Callable[..., Dim]) -> Value:
+    ctx.require(ge(_length(sequence), 1), "an empty sequence has no least or greatest item")
+    items, item = _integers(sequence), blank(ctx, as_repeated(_sequence(sequence)).element)
+    return Scalar(item.dtype, choose(*items)) if items and isinstance(item, Scalar) else item
+
+
+def add_items(ctx: Context, sequence: Value) -> Value:
+    items, item = _integers(sequence), blank(ctx, get_item(ctx, sequence, 0))
+    return Scalar(item.dtype, total(items)) if items and isinstance(item, Scalar) else item
+
+
+def compare(ctx: Context, first: Value, second: Value, test: Callable[[Dim, Dim], Truth]) -> Scalar:
+    """Python's order of sequences: by the first items that differ, or else by length."""
+    left, right = _integers(first), _integers(second)
+    if left is None or right is None:
+        return Scalar(BOOL)
+
+    def earlier(rest: Truth, pair: tuple[Dim, Dim]) -> Truth:
+        decides = any_of(*[all_of(lt(*each), test(*sample)) for each, sample in ((pair, (0, 1)), (pair[::-1], (1, 0)))])
+        return any_of(decides, all_of(eq(*pair), rest))
+
+    pairs = list(zip(left, right, strict=False))
+    return Scalar(BOOL, functools.reduce(earlier, reversed(pairs), test(len(left), len(right))))
+
+
+def split_to_sequence(ctx: Context, x: Tensor, lengths: Tensor | None, axis: int = 0, keeps: bool = True) -> Value:
+    """Parts of these lengths, or of one length. With neither, parts of length 1, whose axis only stays with `keeps`."""
+    if lengths is None:
+        parts = split_every(ctx, x, 1, axis, at_least_one=False) if keeps else unstack(ctx, x, axis)
+    elif lengths.rank == 0:
+        parts = split_every(ctx, x, as_dims(ctx, lengths)[0], axis, at_least_one=False)
+    elif (sizes := sizes_in(ctx, lengths)) is None:
+        parts = Repeated(x.with_size(ctx.axis(axis, x.rank), VARYING), lengths.size)
+    else:
+        parts = Items(split(ctx, x, sizes, axis))
+    return retyped(ctx, parts, True)
+
+
+def reserve(ctx: Context, shape: Value, count: Dim, dtype: DType | None = None) -> Repeated:
+    """A list of unset items. Unless their shape is given in full, the first that is set decides it."""
+    ctx.require(ge(count, 0), "a list cannot have {} items", count)
+    sizes = sizes_in(ctx, shape)
+    is_full = bool(sizes) and not any(size == -1 or may_be_placeholder(size) for size in sizes or ())
+    return Repeated(Tensor(dtype, sizes) if is_full else NEVER, count)
+
+
+def read(ctx: Context, sequence: Value, index: Dim, dtype: DType | None = None) -> Value:
+    item = get_item(ctx, sequence, index)
+    return Tensor(dtype, None) if isinstance(item, Unknown) else item
+
+
+def stack_list(ctx: Context, sequence: Value, count: int = -1, dtype: DType | None = None) -> Tensor:
+    if not isinstance(sequence, Items | Repeated):
+        return Tensor(dtype, None)
+    if count >= 0:
+        ctx.agree(_length(sequence), count, "the list has {} items, but must have {}")
+    if isinstance(sequence, Items) and sequence.items:
+        return stack(ctx, tuple([as_tensor(ctx, item) for item in sequence.items]))
+    stacked = join_repeated(ctx, as_repeated(sequence), 0, True)
+    return stacked.like(stacked.dtype or dtype)
+
+
+def unknown_list(ctx: Context) -> Repeated:
+    return Repeated(UNKNOWN, ctx.data_size())
+
+
+def optional(ctx: Context, value: Value | None) -> Value:
+    return NONE if value is None else value
+
+
+def has_element(ctx: Context, value: Value | None) -> Tensor:
+    return Tensor(BOOL, (), None if isinstance(value, Unknown) else (value is not None,))
+
+
+def get_element(ctx: Context, value: Value) -> Value:
+    ctx.require(not is_none(value), "the optional value is empty")
+    return value
