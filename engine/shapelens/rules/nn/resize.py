@@ -9,7 +9,7 @@ from shapelens.rules.arguments import Dims, Floats, Ints, as_dims, as_floats, el
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes
 from shapelens.rules.nn.windows import at_least_rank, image_of, per_axis, ranked
-from shapelens.symbolic import Dim, eq, ge, implies, scale
+from shapelens.symbolic import Dim, all_of, eq, ge, implies, maximum, minimum, ne, scale, select
 from shapelens.symbolic.choices import float32
 from shapelens.types import DType
 
@@ -95,9 +95,20 @@ def _in_proportion(ctx: Context, sizes: Shape, box: Shape, inside: bool) -> Shap
     pairs = list(zip(sizes, box, strict=True))
     numbers = [(size, limit) for size, limit in pairs if isinstance(size, int) and isinstance(limit, int)]
     if len(numbers) < len(pairs):
-        return tuple([ctx.data_size(at_most=limit if inside else None) for limit in box])
+        return tuple([_scaled_to_box(ctx, at, pairs, inside) for at in range(len(pairs))])
     factor = (min if inside else max)(float32(limit / size) if size else 1.0 for size, limit in numbers)
     return tuple([math.floor(float32(factor * size) + 0.5) for size, _ in numbers])
+
+
+def _scaled_to_box(ctx: Context, at: int, pairs: list[tuple[Dim, Dim]], inside: bool) -> Dim:
+    """The rounded fraction. Where that is exactly a half, float32 may fall short, and the size is one of two."""
+    size, own_limit = pairs[at]
+    candidates = [own_limit]
+    for other, limit in pairs[:at] + pairs[at + 1 :]:
+        dividend, divisor = 2 * limit * size + other, 2 * maximum(other, 1)
+        tie = all_of(eq(dividend % divisor, 0), ne(limit, other))
+        candidates.append(dividend // divisor - select(tie, ctx.data_size(at_most=1), 0))
+    return (minimum if inside else maximum)(*candidates)
 
 
 def sample_grid(ctx: Context, x: Tensor, grid: Tensor, axes: int | None = None) -> Tensor:

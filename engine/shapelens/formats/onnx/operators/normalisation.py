@@ -21,6 +21,7 @@ bind(
     pick=(0, 0),
 )
 bind("LRN LpNormalization MeanVarianceNormalization", normalisation.normalise)
+bind("com.microsoft:GatedRMSNorm com.microsoft:BranchwiseRMSNorm", normalisation.normalise)
 
 LAYER = {"parameters": Inputs(1, 3), "axis": Attr("axis"), "dtype": Attr("stash_type").via(dtype_of)}
 # onnxruntime's own LayerNormalization, which it uses before opset 17, is typed as its scale.

@@ -1,0 +1,59 @@
+from shapelens.formats.mindir.operators import TABLE
+from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
+from shapelens.rules import elementwise
+from shapelens.rules.nn import gradients, selection
+from shapelens.rules.sources import Attr, Input, Inputs
+from shapelens.types import INT32
+
+bind = TABLE.binder("indexing")
+
+bind("Sort", selection.sort, axis=Attr("axis"), index_dtype=INT32)
+bind("SortExt", selection.sort, axis=Input(1))
+bind("ArgSort", selection.sort, axis=Input(1), pick=(1,))
+bind("TopK", selection.top_k, least=1, index_dtype=INT32)
+bind("TopkExt", selection.top_k, axis=Input(2))
+bind("Kthvalue", selection.kth_value)
+bind("NthElement", selection.nth_element)
+bind("InTopK", selection.in_top_k)
+bind("SearchSorted", selection.search_sorted, dtype=dtype_argument(Input(3, "dtype")))
+bind("LowerBound UpperBound", selection.search_sorted, dtype=dtype_argument(Attr("out_type")))
+bind("Bucketize", elementwise.unary, dtype=INT32)
+
+bind("NonZero", selection.non_zero)
+bind("InnerNonZero", selection.non_zero, by_axis=True)
+bind("NonZeroExt", selection.non_zero_each)
+bind("NonZeroWithValue", selection.non_zero_padded)
+bind("MaskedSelect", selection.masked_select)
+bind("MaskedSelectGrad", gradients.alike, operands=Inputs(), each=0, pick=(0,))
+bind("ListDiff", selection.difference, index_dtype=dtype_argument(Attr("out_idx")))
+bind("RaggedRange", selection.ragged_range, ends=Inputs(), dtype=dtype_argument(Attr("Tsplits")))
+
+bind("Unique", selection.unique, index_dtype=None, flat_inverse=True, pick=(0, 1))
+bind("UniqueWithPad", gradients.alike, operands=Inputs(), pick=(0, 0))
+bind("InnerUnique", selection.unique, gives_inverse=Input(2), pick=(0, 1))
+bind("Unique2", selection.unique, gives_inverse=Input(2), gives_counts=Input(3))
+bind("UniqueDim", selection.unique, axis=Input(3))
+CONSECUTIVE = {"gives_inverse": Input(1, "return_idx"), "gives_counts": Input(2, "return_counts"), "consecutive": True}
+# As an attribute, an axis of 1000 means none.
+bind(
+    "UniqueConsecutive",
+    selection.unique,
+    axis=Input(3, "axis").via(lambda axis: None if axis == 1000 else axis),
+    index_dtype=INT32,
+    **CONSECUTIVE,
+)
+bind(
+    "UniqueConsecutive",
+    selection.unique,
+    since=205,
+    axis=Input(3, "axis").via(lambda axis: None if axis == 1000 else axis),
+    **CONSECUTIVE,
+)
+
+bind = TABLE.binder("reduction")
+bind("Histogram", selection.histogram, bins=Attr("bins"), dtype=INT32)
+bind("Histogram", selection.histogram_in_kind, since=203, bins=Attr("bins"))
+bind("HistogramFixedWidth", selection.histogram, bins=Attr("nbins"), dtype=INT32)
+bind("HistcExt", selection.histogram)
+bind("Bincount", selection.count_into)
+bind("BincountExt", selection.count_each)

@@ -1,0 +1,198 @@
+"""Attention and rotary embeddings, whatever the order of their axes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shapelens.ir.values import Shape, Tensor
+from shapelens.rules.arguments import Tensors
+from shapelens.rules.context import Context
+from shapelens.rules.elementwise import count_elements, equal_shapes, stretch_to
+from shapelens.rules.nn.windows import ranked
+from shapelens.symbolic import Dim, eq, le, maximum
+from shapelens.types import FLOAT16, FLOAT32, INT8, DType
+
+ROTARY_FLOPS = 3
+"""For each element: two products and their sum."""
+
+
+class Heads(NamedTuple):
+    batch: Dim
+    number: Dim
+    length: Dim
+    size: Dim
+
+    def laid_out(self, layout: str) -> Shape:
+        sizes = {"B": self.batch, "N": self.number, "S": self.length, "T": self.length, "D": self.size}
+        return tuple([self.number * self.size if letter == "H" else sizes[letter] for letter in layout])
+
+
+def heads_of(ctx: Context, x: Tensor, layout: str, number: Dim, what: str) -> Heads:
+    """`layout` names the axes: Batch, Sequence, Number of heads, their Depth or both as Hidden, or packed Tokens."""
+    sizes = dict(zip(layout.replace("T", "S"), ranked(ctx, x, len(layout), what), strict=True))
+    if "H" in sizes:
+        divides = number != 0 and eq(sizes["H"] % number, 0)
+        ctx.require(divides, "{} has width {}, which does not make {} equal heads", what, sizes["H"], number)
+        sizes |= {"N": number, "D": sizes["H"] // number}
+    return Heads(sizes.get("B", 1), sizes["N"], sizes["S"], sizes["D"])
+
+
+def attend(ctx: Context, query: Heads, key: Heads, value: Heads) -> Heads:
+    """Checks and counts the products of queries with keys and of scores with values. A key may serve several heads."""
+    batch = ctx.agree(key.batch, query.batch, "the keys have a batch of {}, but the queries have {}")
+    ctx.agree(value.batch, key.batch, "the values have a batch of {}, but the keys have {}")
+    ctx.agree(key.size, query.size, "the keys have heads of size {}, but the queries have {}")
+    ctx.agree(value.length, key.length, "there are {} values for {} keys")
+    shared = key.number != 0 and eq(query.number % key.number, 0)
+    ctx.require(shared, "{} heads of queries cannot share {} heads of keys", query.number, key.number)
+    ctx.macs(batch, query.number, query.length, key.length, query.size + value.size)
+    ctx.flops(5, batch, query.number, query.length, key.length)
+    return Heads(batch, query.number, query.length, value.size)
+
+
+def after_cache(ctx: Context, new: Heads, past: Tensor | None, what: str) -> Heads:
+    """The cached positions and then the new ones."""
+    if past is None:
+        return new
+    length = ranked(ctx, past, 4, what)[2]
+    batch, number, _, size = equal_shapes(ctx, past.shape, tuple(new._replace(length=length)), what)
+    return Heads(batch, number, length + new.length, size)
+
+
+def attention(
+    ctx: Context,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None = None,
+    past_key: Tensor | None = None,
+    past_value: Tensor | None = None,
+    heads: int = 0,
+    key_heads: int = 0,
+) -> tuple[Tensor, ...]:
+    """The result, the two grown caches and the scores. The mask may stop short of the last keys."""
+    layout = "BSH" if query.rank == 3 else "BNSD"
+    keys = after_cache(ctx, heads_of(ctx, key, layout, key_heads, "the key"), past_key, "the cache of keys")
+    values = after_cache(ctx, heads_of(ctx, value, layout, key_heads, "the value"), past_value, "the cache of values")
+    result = attend(ctx, heads_of(ctx, query, layout, heads, "the query"), keys, values)
+    scores = (*result[:3], keys.length)
+    if mask is not None and mask.dims:
+        stretch_to(ctx, mask.shape[:-1], scores[:-1], "the front of the mask")
+        ctx.require(le(mask.shape[-1], keys.length), "the mask covers {} keys of {}", mask.shape[-1], keys.length)
+    outputs = ((query, result.laid_out(layout)), (key, keys), (value, values), (query, scores))
+    return tuple([like.with_shape(shape) for like, shape in outputs])
+
+
+def _flash(ctx: Context, query: Tensor, key: Tensor, value: Tensor, heads: int, layout: str) -> Heads:
+    """The keys' heads are as many as their width allows."""
+    queries = heads_of(ctx, query, layout, heads, "the query")
+    shared = ranked(ctx, key, query.rank, "the key")[-1] // maximum(queries.size, 1)
+    keys, values = heads_of(ctx, key, layout, shared, "the key"), heads_of(ctx, value, layout, shared, "the value")
+    if "T" not in layout:
+        return attend(ctx, queries, keys, values)
+    # How the tokens divide into sequences is data.
+    ctx.uncounted()
+    return queries._replace(size=values.size)
+
+
+def flash_attention(
+    ctx: Context, query: Tensor, key: Tensor, value: Tensor, heads: int, layout: str
+) -> tuple[Tensor, ...]:
+    """The result, the softmax's maxima or sums in rows of 8, and a placeholder."""
+    result = _flash(ctx, query, key, value, heads, layout)
+    statistic = Tensor(FLOAT32, result._replace(size=8).laid_out("TND" if "T" in layout else "BNSD"))
+    return query.with_shape(result.laid_out(layout)), statistic, query.with_shape((1,))
+
+
+def inference_attention(
+    ctx: Context,
+    query: Tensor,
+    keys: Tensors,
+    values: Tensors,
+    heads: int,
+    layout: str,
+    block_table: Tensor | None = None,
+    result_scale: Tensor | None = None,
+    gives_sums: bool = False,
+) -> tuple[Tensor, Tensor]:
+    """Keys and values may be in pages, or one tensor for each sequence. `BNSD_BSND` names two layouts, in and out."""
+    taken, _, given = layout.partition("_")
+    if block_table is None and len(keys) == 1:
+        result = _flash(ctx, query, keys[0], values[0], heads, taken)
+    else:
+        ctx.uncounted()
+        result = heads_of(ctx, query, taken, heads, "the query")
+    dtype = INT8 if result_scale is not None else FLOAT16 if query.dtype is INT8 else query.dtype
+    sums = result._replace(size=1).laid_out("TND" if "T" in taken else "BNSD") if gives_sums else (1,)
+    return Tensor(dtype, result.laid_out(given or taken)), Tensor(FLOAT32, sums)
+
+
+def paged_attention(ctx: Context, query: Tensor, heads: int = 0, value_size: int = 0) -> Tensor:
+    """How much of the cache it reads is data. A `value_size` narrows each head."""
+    ctx.uncounted()
+    if not value_size:
+        return query.like()
+    return query.with_size(query.rank - 1, value_size if query.shape[-2:-1] == (heads,) else heads * value_size)
+
+
+def rotate(ctx: Context, x: Tensor, cosines: Tensor | None = None) -> Tensor:
+    """A rotary embedding, with angles that broadcast to `x`."""
+    if cosines is not None:
+        stretch_to(ctx, cosines.shape, x.shape, "the table of cosines")
+    count_elements(ctx, x, ROTARY_FLOPS)
+    return x.like()
+
+
+def rotate_at(ctx: Context, x: Tensor, cosines: Tensor, positions: Tensor | None) -> Tensor:
+    """A rotary embedding whose angles are rows of a table, or are given for each token."""
+    ctx.require(x.rank in (3, 4), "the input must have rank 3 or 4, but has shape {}", x.shape)
+    tokens = (x.shape[0], x.shape[-2])
+    if positions is None:
+        equal_shapes(ctx, cosines.shape[:2], tokens, "the front of the table of cosines")
+    else:
+        rows = ranked(ctx, cosines, 2, "the table of cosines")[0]
+        message = "the positions need {} rows, but the table of cosines has {}"
+        ctx.require(le(tokens[1], rows), message, tokens[1], rows)
+        if positions.rank > 1:
+            equal_shapes(ctx, positions.shape[-2:], tokens, "the tensor of positions")
+            if positions.extremes is not None:
+                ctx.require(le(positions.extremes[1] + 1, rows), message, positions.extremes[1] + 1, rows)
+    return rotate(ctx, x)
+
+
+def rotate_both(ctx: Context, query: Tensor, key: Tensor) -> tuple[Tensor, Tensor]:
+    return rotate(ctx, query), rotate(ctx, key)
+
+
+def rotary_tables(ctx: Context, positions: Tensor, frequencies: Tensor, dtype: DType) -> tuple[Tensor, Tensor]:
+    table = Tensor(dtype, (ranked(ctx, positions, 1)[0], 2 * ranked(ctx, frequencies, 2, "the frequencies")[1]))
+    ctx.flops(2, *table.shape)
+    return table, table
+
+
+def linear_attention(
+    ctx: Context,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    past: Tensor | None,
+    heads: int,
+    key_heads: int,
+    value_heads: int = 0,
+) -> tuple[Tensor, ...]:
+    """The result, the state after the last token, and the state after each."""
+    queries = heads_of(ctx, query, "BSH", heads, "the query")
+    values = heads_of(ctx, value, "BSH", value_heads or key_heads, "the value")
+    for what, other in (("the front of the key", key), ("the front of the value", value)):
+        equal_shapes(ctx, other.shape[:2], query.shape[:2], what)
+    state: Shape = (queries.batch, values.number, queries.size, values.size)
+    if past is not None and past.rank == 4:
+        state = equal_shapes(ctx, past.shape, state, "the state")
+    result = values._replace(number=maximum(heads, values.number))
+    ctx.macs(queries.batch, queries.length, result.number + values.number, queries.size, values.size)
+    like = past or query
+    return (
+        query.with_shape(result.laid_out("BSH")),
+        like.like() if past else like.with_shape(state),
+        like.with_shape((state[0], queries.length, *state[1:])),
+    )

@@ -1,0 +1,60 @@
+"""Cutting an image into its windows, and adding them up again."""
+
+from __future__ import annotations
+
+from shapelens.ir.values import Tensor
+from shapelens.rules.arguments import Dims, Ints
+from shapelens.rules.context import Context
+from shapelens.rules.nn.windows import at_least_rank, image_of, windows_of
+from shapelens.symbolic import eq, product
+
+
+def patches(
+    ctx: Context,
+    x: Tensor,
+    kernel: Ints,
+    strides: Ints = (),
+    pads: Ints = (),
+    dilations: Ints = (),
+    axes: int = 2,
+    same: bool = False,
+) -> Tensor:
+    """An image with each window's elements as its channels."""
+    image = image_of(ctx, x, axes, unbatched=True)
+    windows = windows_of(ctx, axes, kernel, strides, pads, dilations)
+    counts = [window.slide(ctx, size, same) for window, size in zip(windows, image.sizes, strict=True)]
+    return image.tensor(counts, image.channels * product(window.kernel for window in windows))
+
+
+def unfold(
+    ctx: Context, x: Tensor, kernel: Ints, dilations: Ints, pads: Ints, strides: Ints, channels_apart: bool = False
+) -> Tensor:
+    """One column for each window: `[batch, channels * window, windows]`, or with those two factors apart."""
+    *batch, depth, rows, columns = patches(ctx, x, kernel, strides, pads, dilations).shape
+    window = product(each.kernel for each in windows_of(ctx, 2, kernel))
+    return x.with_shape((*batch, *((depth // window, window) if channels_apart else (depth,)), rows * columns))
+
+
+def fold(
+    ctx: Context,
+    x: Tensor,
+    sizes: Dims,
+    kernel: Dims,
+    dilations: Ints = (),
+    pads: Ints = (),
+    strides: Ints = (),
+    channels_apart: bool = False,
+) -> Tensor:
+    """The inverse of `unfold`."""
+    *front, depth, columns = at_least_rank(ctx, x, 2 + channels_apart)
+    windows = windows_of(ctx, len(sizes), kernel, strides, pads, dilations)
+    window = product(each.kernel for each in windows)
+    count = product(each.slide(ctx, size) for each, size in zip(windows, sizes, strict=True))
+    ctx.agree(columns, count, "the input has {} columns, but {} windows fit in an image of {}", sizes)
+    ctx.flops(*x.shape)
+    if channels_apart:
+        ctx.agree(depth, window, "a column has {} elements, but a window has {}")
+        return x.with_shape((*front, *sizes))
+    whole = window != 0 and eq(depth % window, 0)
+    ctx.require(whole, "a column has {} elements, which is no multiple of a window's {}", depth, window)
+    return x.with_shape((*front, depth // window, *sizes))
