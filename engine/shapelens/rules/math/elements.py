@@ -125,8 +125,10 @@ def _to_float(element: Any, dtype: DType) -> float | Real | None:
 
 def choose(when: Element, a: Element, b: Element, dtype: DType | None) -> Element:
     """`a` where the condition holds, and otherwise `b`."""
-    if isinstance(when, bool) or a == b:
-        return a if when else b
+    if when is True or a == b:
+        return a
+    if when is False:
+        return b
     if not isinstance(when, Condition) or dtype is None:
         return None
     pick = partial(select, when)

@@ -71,9 +71,11 @@ def matmul(
     return add_bias(ctx, Tensor(dtype, shape), bias)
 
 
-def gemm(ctx: Context, a: Tensor, b: Tensor, c: Tensor | None, transpose_a: bool, transpose_b: bool) -> Tensor:
+def gemm(
+    ctx: Context, a: Tensor, b: Tensor, c: Tensor | None, transpose_a: bool, transpose_b: bool, any_rank: bool = False
+) -> Tensor:
     strict(ctx, (a, b) if c is None else (a, b, c))
-    return matmul(ctx, a, b, transpose_a, transpose_b, c, ranks=(2, 2))
+    return matmul(ctx, a, b, transpose_a, transpose_b, c, ranks=(a.rank if any_rank else 2, 2))
 
 
 def batch_matmul(ctx: Context, a: Tensor, b: Tensor, bias: Tensor | None = None, summed: bool = False) -> Tensor:

@@ -14,7 +14,8 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements
 from shapelens.rules.math.arithmetic import cast
 from shapelens.rules.math.elements import ADD, MAXIMUM, MINIMUM, MULTIPLY, UNTRACKED, Operation, convert
-from shapelens.symbolic import Dim, ge, product
+from shapelens.rules.shapes import axis_conditions
+from shapelens.symbolic import Dim, ge, product, select
 from shapelens.types import DType
 
 Retype = Callable[[DType | None], DType | None]
@@ -44,6 +45,9 @@ def reduce(
     """Reduces along `axes`, or along all of them if there are none. `retype` gives the dtype unless that is stated."""
     x = cast(ctx, x, dtype or operation.gives or (retype(x.dtype) if retype else x.dtype))
     count_elements(ctx, x)
+    if keep and empty_means_none and (conditions := axis_conditions(axes)) is not None:
+        leading = [select(when, 1, size) for when, size in zip(conditions, x.shape, strict=False)]
+        return x.with_shape((*leading, *x.shape[len(leading) :]))
     try:
         given = () if axes is None else elements_in(axes)
     except Undecided:

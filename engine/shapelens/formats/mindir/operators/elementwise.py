@@ -34,7 +34,8 @@ bind("Angle ComplexAbs Real RealView Imag ImagView", apply, operands=ONE, typing
 bind("Complex Polar", apply, operands=TWO, typing=then(complex_of))
 
 for names, operation in {
-    "ACos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Erf Erfc Erfinv Exp Expm1 Log Log1p Rsqrt": elements.UNTRACKED,
+    "ACos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan": elements.UNTRACKED,
+    "Erf Erfc Erfinv Exp Expm1 Log Log1p Rsqrt": elements.UNTRACKED,
     "Sqrt": elements.SQUARE_ROOT,
     "Reciprocal": elements.RECIPROCAL,
 }.items():

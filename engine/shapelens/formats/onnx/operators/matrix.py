@@ -19,6 +19,7 @@ def _when_transposed(name: str, otherwise: str) -> Source:
 bind = TABLE.binder("matrix")
 bind("MatMul", matrix.matmul)
 bind("Gemm com.microsoft:FusedGemm", matrix.gemm, **TRANSPOSED)
+bind("Gemm", matrix.gemm, since=29, any_rank=True, **TRANSPOSED)
 bind("MatMulInteger com.microsoft:MatMulInteger16", matrix.matmul, dtype=types.INT32)
 bind("QLinearMatMul", matrix.matmul, b=Input(3), dtype=like_input(7))
 bind("GroupedMatMul", matrix.matmul_by_group, transpose=Attr("transB"))
