@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 from typing import Any
 
@@ -22,6 +23,14 @@ class Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"shapelens_cli.commands.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args and args[0] in ON_FILES:
+            # These runs are short and make little garbage; collecting it would triple their time.
+            gc.disable()
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

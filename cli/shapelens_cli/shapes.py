@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from pathlib import Path
 
 import click
@@ -20,7 +19,6 @@ def shapes_command(name: str, summary: str, *, formulas: bool) -> click.Command:
     @click.option("--all", "every_node", is_flag=True, help="List plumbing and shape arithmetic too.")
     @json_option
     def command(model: Path, request: Request, every_node: bool, as_json: bool) -> None:
-        gc.disable()
         from shapelens.reports.shapes import shapes_json, shapes_text
 
         analysis = shapelens.load(model).analyse(request)

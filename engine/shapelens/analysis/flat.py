@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from shapelens.analysis.paths import MAX_PATHS, Path
 from shapelens.analysis.trace import Activation
@@ -13,7 +13,7 @@ from shapelens.rules.joining import common, join
 from shapelens.symbolic import Dim, TooComplex, Truth, all_of, any_of
 
 
-def by_function(paths: Mapping[Activation, list[Path]]) -> dict[Function, list[Activation]]:
+def by_function(paths: Mapping[Activation, Collection[Path]]) -> dict[Function, list[Activation]]:
     found: dict[Function, list[Activation]] = {}
     for activation, ways in paths.items():
         if isinstance(activation.target, Function) and ways and activation.values:
@@ -21,7 +21,7 @@ def by_function(paths: Mapping[Activation, list[Path]]) -> dict[Function, list[A
     return found
 
 
-def flat_values(paths: Mapping[Activation, list[Path]]) -> dict[str, Value]:
+def flat_values(paths: Mapping[Activation, Collection[Path]]) -> dict[str, Value]:
     """A size that differs between contexts is a conditional where the inputs pick the context, else `VARYING`."""
     values: dict[str, Value] = {}
     for activations in by_function(paths).values():
@@ -44,7 +44,7 @@ def _varying(*, at_least: int | None = 0, at_most: Dim | None = None) -> Dim:
     return VARYING
 
 
-def _exclusive_guards(contexts: Sequence[list[Path]]) -> list[Truth] | None:
+def _exclusive_guards(contexts: Sequence[Collection[Path]]) -> list[Truth] | None:
     if len(contexts) > MAX_PATHS or not all(path.certain for ways in contexts for path in ways):
         return None
     try:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from shapelens.analysis.trace import Activation, Site, callers_first
 from shapelens.ir.graph import Node
 from shapelens.rules.joining import depends_on_data
-from shapelens.symbolic import TooComplex, Truth, all_of
+from shapelens.symbolic import Dim, TooComplex, Truth, all_of
 
 MAX_PATHS = 16
 MAX_DEPTH = 24
@@ -39,19 +39,18 @@ class Paths:
     """Where every arm of a branch goes on to one function, that function is back on the path before the branch."""
 
     def __init__(self, root: Activation, follow: Callable[[Site], bool]) -> None:
-        self.of: dict[Activation, list[Path]] = {}
-        """Callers come first."""
+        self.of: dict[Activation, dict[Path, Dim]] = {}
+        """Callers first, each with how often it runs on each path. A loop of unknown length counts one trip."""
         self.forks: list[Fork] = []
-        incoming: dict[Activation, list[Path]] = {root: [Path()]}
+        incoming: dict[Activation, dict[Path, Dim]] = {root: {Path(): 1}}
         for activation in callers_first(root, follow):
-            paths = self.of[activation] = _rejoined(incoming.pop(activation))
+            paths = self.of[activation] = _rejoined(incoming.pop(activation, {}))
             for site in filter(follow, activation.sites):
-                for arm in site.arms:
-                    incoming.setdefault(arm.callee, [])
-                for path in paths:
+                for path, runs in paths.items():
                     for arm, taken in zip(site.arms, self._branch(path, site), strict=True):
                         if taken.condition is not False:
-                            incoming[arm.callee].append(taken)
+                            ways = incoming.setdefault(arm.callee, {})
+                            ways[taken] = _more_runs(ways.get(taken, 0), runs, site.times)
 
     def _branch(self, path: Path, site: Site) -> list[Path]:
         alternatives = [arm for arm in site.arms if not arm.optional]
@@ -72,25 +71,26 @@ def _extended(path: Path, guard: Truth, fork: Fork) -> Path:
     return Path(path.condition, False, guard, fork, path.depth + 1)
 
 
-def _rejoined(incoming: Iterable[Path]) -> list[Path]:
-    paths = dict.fromkeys(incoming)
-    pending = list(paths)
-    while pending and len(paths) > 1:
+def _more_runs(runs: Dim, caller_runs: Dim, times: Dim | None) -> Dim:
+    try:
+        return runs + caller_runs * (1 if times is None else times)
+    except TooComplex:
+        return runs
+
+
+def _rejoined(paths: dict[Path, Dim]) -> dict[Path, Dim]:
+    pending = list(paths) if len(paths) > 1 else []
+    while pending:
         fork = pending.pop().fork
-        if fork and fork.complete and all(arm in paths or arm.condition is False for arm in fork.arms):
+        if fork is None or not fork.complete:
+            continue
+        runs = {paths.get(arm) for arm in fork.arms if arm.condition is not False}
+        if len(runs) == 1 and (each := runs.pop()) is not None:
             for arm in fork.arms:
                 paths.pop(arm, None)
-            paths[fork.parent] = None
+            paths[fork.parent] = _more_runs(paths.get(fork.parent, 0), each, 1)
             pending.append(fork.parent)
-    kept = [path for path in paths if len(paths) == 1 or not _lies_within(path, paths)]
-    return kept if len(kept) <= MAX_PATHS else [*[p for p in kept if p.certain][: MAX_PATHS - 1], Path(True, False)]
-
-
-def _lies_within(path: Path, others: dict[Path, None]) -> bool:
-    for _ in range(MAX_DEPTH):
-        if path.fork is None:
-            break
-        path = path.fork.parent
-        if path in others:
-            return True
-    return False
+    if len(paths) <= MAX_PATHS:
+        return paths
+    kept = sorted((path for path in paths if path.certain), key=lambda path: path.depth)[: MAX_PATHS // 2]
+    return {path: paths[path] for path in kept} | {Path(True, False): 1}

@@ -110,7 +110,7 @@ class Analysis:
 
     @cached_property
     def contract(self) -> Contract:
-        return Contract(self.requirements, list(self.symbols.values()), self.ties)
+        return Contract(self.requirements, list(self.symbols.values()), self.ties, self.assumed)
 
     @property
     def constraints(self) -> list[Truth]:

@@ -7,6 +7,7 @@ a call's first input is what it calls, and an operator with bodies takes them as
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +29,8 @@ CONSTANT = "Constant"
 
 OMITTED = ""
 """The name of an optional input or output that a node leaves out."""
+
+_ADDED_STEPS = re.compile(r"^Default(/|$)|/?[^/]*-op\d+$|^\d+$")
 
 
 @dataclass(slots=True, frozen=True)
@@ -84,6 +87,11 @@ class Node:
     @property
     def key(self) -> str:
         return next(filter(None, self.outputs), self.name)
+
+    @property
+    def enclosing_scope(self) -> str:
+        """The scope without the steps that some files add: a root called Default, and the node's own number."""
+        return _ADDED_STEPS.sub("", self.scope)
 
 
 @dataclass(slots=True, eq=False)

@@ -141,7 +141,7 @@ def _interface_rows(analysis: Analysis, values: Mapping[str, Value]) -> list[tup
     groups: dict[tuple[str, str], list[str]] = {}
     for name, value in values.items():
         label = analysis.model.label(name)
-        parts = list(tensors_in(label, value)) if isinstance(value, Items) else []
+        parts: list[tuple[str, Value]] = list(tensors_in(label, value)) if isinstance(value, Items) else []
         for key, part in parts or [(label, value)]:
             groups.setdefault((re.sub(r"\d+", "*", key), value_text(analysis, part)), []).append(key)
     return [

@@ -1,0 +1,215 @@
+"""How many bytes are alive as a model runs its nodes in the file's order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+from shapelens.analysis.trace import Activation
+from shapelens.errors import RequestError
+from shapelens.ir.graph import Function
+from shapelens.ir.values import VARYING, Items, Repeated, Tensor, Value
+from shapelens.rules import control
+from shapelens.rules.table import PLUMBING
+from shapelens.symbolic import Dim, TooComplex, ceil_div, evaluate, ge, maximum, product, symbols_of, total
+
+if TYPE_CHECKING:
+    from shapelens.analysis.result import Analysis
+
+MAX_SIZE_TRIED = 1 << 40
+MAX_STEPS_TO_LEGAL = 512
+MAX_PEAKS_COMPARED = 32
+
+_Buffers: TypeAlias = "int | list[_Buffers]"
+"""An index into a function's buffers, nested as the value's tuples are."""
+
+
+class Sizer:
+    """The bytes in a value, as they read at legal sizes; what is unknown counts 0."""
+
+    def __init__(self, simplify: Callable[[Dim], Dim]) -> None:
+        self._simplify = simplify
+        self._known: dict[int, tuple[Value, Dim]] = {}
+        self.met_unknown = False
+
+    def __call__(self, value: Value) -> Dim:
+        if id(value) not in self._known:
+            try:
+                self._known[id(value)] = (value, self._bytes(value))
+            except TooComplex:
+                self._known[id(value)], self.met_unknown = (value, 0), True
+        return self._known[id(value)][1]
+
+    def _bytes(self, value: Value) -> Dim:
+        if isinstance(value, Items):
+            return total(map(self, value.items))
+        if isinstance(value, Repeated):
+            return self(value.element) * self._simplify(value.length)
+        if not isinstance(value, Tensor):
+            return 0
+        if value.dims is None or value.dtype is None or not value.dtype.bits or VARYING in value.dims:
+            self.met_unknown = True
+            return 0
+        count = product(map(self._simplify, value.dims))
+        bits = 8 if value.dtype.is_bool else value.dtype.bits
+        return count * (bits // 8) if bits % 8 == 0 else ceil_div(count * bits, 8)
+
+
+class Memory:
+    def __init__(self, analysis: Analysis, sizer: Sizer, weights: int) -> None:
+        self._analysis = analysis
+        self._sizer = sizer
+        self.weights = weights
+        self.inputs = total(map(sizer, analysis.inputs.values()))
+        self.outputs = total(map(sizer, analysis.outputs.values()))
+
+    @cached_property
+    def _by_activation(self) -> tuple[list[Dim], list[Dim]]:
+        peaks: dict[Activation, list[Dim]] = {}
+        live: list[Dim] = []
+        for activation in reversed(self._analysis.paths.of):
+            inner = [(site.node, peak) for site in activation.sites for arm in site.arms for peak in peaks[arm.callee]]
+            function = activation.target if isinstance(activation.target, Function) else None
+            live = self._live(activation, function) if function else []
+            at_calls = dict(zip(function.nodes, live, strict=False)) if function and inner else {}
+            peaks[activation] = _highest([*live, *(at_calls.get(node, 0) + peak for node, peak in inner)])
+        return live, peaks[self._analysis.root]
+
+    @property
+    def live(self) -> list[Dim]:
+        """The bytes of temporaries while each node of the main function runs."""
+        return self._by_activation[0]
+
+    @property
+    def peaks(self) -> list[Dim]:
+        """The peak of temporaries is the greatest of these; which one depends on the sizes."""
+        return self._by_activation[1]
+
+    @cached_property
+    def temporaries(self) -> Dim | None:
+        """None where the formula is too large to write out. `at` still gives the number."""
+        try:
+            return maximum(*self.peaks)
+        except TooComplex:
+            return None
+
+    @property
+    def total(self) -> Dim | None:
+        return None if self.temporaries is None else self.weights + self.inputs + self.outputs + self.temporaries
+
+    def at(self, /, **sizes: int) -> int:
+        return self.weights + evaluate(self.inputs + self.outputs, sizes) + max(evaluate(p, sizes) for p in self.peaks)
+
+    def largest(self, budget: int, name: str | None = None, /, **others: int) -> tuple[str, int | None]:
+        """The free size, and the largest legal value of it at which the total fits the budget, if one does."""
+        used = {each.name for formula in (self.inputs, self.outputs, *self.peaks) for each in symbols_of(formula)}
+        free = sorted(used - others.keys())
+        if len(free) != 1 or name not in (None, *free):
+            found = f"{', '.join(free)} are free; set all but one with --dim" if free else "none is"
+            raise RequestError(f"A budget needs exactly one free size, and {found}.")
+        (name,) = free
+
+        def fits(size: int) -> bool:
+            try:
+                return self.at(**others, **{name: size}) <= budget
+            except ZeroDivisionError:
+                return True
+
+        fitting, too_large = -1, MAX_SIZE_TRIED
+        while too_large - fitting > 1:
+            middle = (fitting + too_large) // 2
+            fitting, too_large = (middle, too_large) if fits(middle) else (fitting, middle)
+
+        def is_legal(size: int) -> bool:
+            return self._is_legal({**others, name: size})
+
+        def legal_up_to(size: int) -> int | None:
+            return next(filter(is_legal, range(size, max(size - MAX_STEPS_TO_LEGAL, -1), -1)), None)
+
+        # The contract may end the legal sizes far below the budget, so search for that end as well.
+        best, beyond = legal_up_to(fitting), fitting
+        floor = -1 if best is None else fitting
+        while beyond - floor > 1:
+            middle = (floor + beyond) // 2
+            found = legal_up_to(middle)
+            if found is not None or middle < MAX_STEPS_TO_LEGAL:
+                best, floor = found, middle
+            else:
+                beyond = middle
+        return name, best
+
+    def _is_legal(self, sizes: dict[str, int]) -> bool:
+        decided = (c for c in self._analysis.constraints if all(each.name in sizes for each in symbols_of(c)))
+        try:
+            return all(evaluate(condition, sizes) for condition in decided)
+        except ZeroDivisionError:
+            return False
+
+    def _live(self, activation: Activation, function: Function) -> list[Dim]:
+        """Plumbing makes no buffer; it only keeps others alive for its own users."""
+        table, sizes, first, last = self._analysis.model.operators, list[Dim](), list[int](), list[int]()
+        held: dict[str, _Buffers] = {}
+        rows = {op: table.find(op) for op in {node.op for node in function.nodes}}
+
+        def allocate(value: Value, step: int) -> _Buffers:
+            if isinstance(value, Items):
+                return [allocate(item, step) for item in value.items]
+            sizes.append(self._sizer(value))
+            first.append(step)
+            last.append(step)
+            return len(sizes) - 1
+
+        for step, (node, outcome) in enumerate(zip(function.nodes, activation.outcomes, strict=False)):
+            row = rows[node.op]
+            rule, operands = row and row.rule, [held.get(name, []) for name in node.inputs]
+            if rule is control.identity:
+                held[node.key] = operands[0] if operands else []
+            elif rule in (control.make_tuple, control.partial, control.switch, control.switch_layer):
+                held[node.key] = operands
+            elif rule is control.get_item and operands:
+                index, items = getattr(outcome.operands[-1], "value", None), operands[0]
+                if isinstance(index, int) and isinstance(items, list) and -len(items) <= index < len(items):
+                    items = items[index]
+                held[node.key] = items
+            elif row is None or row.family != PLUMBING:
+                for buffer in _flat(operands):
+                    last[buffer] = step
+                held.update((n, allocate(value, step)) for n, value in zip(node.outputs, outcome.results, strict=True))
+        for buffer in _flat([held.get(name, []) for name in function.outputs]):
+            last[buffer] = len(function.nodes) - 1
+            if activation is self._analysis.root:
+                sizes[buffer] = 0
+        changes: list[list[Dim]] = [[] for _ in range(len(function.nodes) + 1)]
+        for size, born, dead in zip(sizes, first, last, strict=True):
+            changes[born].append(size)
+            changes[dead + 1].append(-size)
+        live: list[Dim] = [0]
+        sums: dict[tuple[Dim, ...], Dim] = {}
+        for change in changes[:-1]:
+            terms = (live[-1], *change)
+            if terms not in sums:
+                sums[terms] = total(terms)
+            live.append(sums[terms])
+        return live[1:] if activation.outcomes else []
+
+
+def _flat(buffers: list[_Buffers]) -> Iterable[int]:
+    pending, seen = list(buffers), set()
+    while pending:
+        each = pending.pop()
+        if isinstance(each, int):
+            yield each
+        elif id(each) not in seen:
+            seen.add(id(each))
+            pending += each
+
+
+def _highest(candidates: Iterable[Dim]) -> list[Dim]:
+    """Without those that another is plainly at least as large as."""
+    kept: list[Dim] = [0]
+    for each in dict.fromkeys(candidates):
+        recent = kept[-MAX_PEAKS_COMPARED:]
+        if not any(ge(other, each) is True for other in recent):
+            kept[-MAX_PEAKS_COMPARED:] = [*(other for other in recent if ge(each, other) is not True), each]
+    return kept

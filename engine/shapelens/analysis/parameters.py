@@ -1,0 +1,77 @@
+"""A model's learned numbers, and the node that each belongs to."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shapelens.analysis.calls import Calls
+from shapelens.ir.constants import elements_of
+from shapelens.ir.data import TensorData
+from shapelens.ir.graph import CONSTANT, Model, Node
+from shapelens.rules import control
+from shapelens.rules.table import CONTROL, PLUMBING
+
+
+class Parameter(NamedTuple):
+    name: str
+    learned: int
+    """How many numbers it holds; 0 for a constant that is a setting, such as a shape or an epsilon."""
+    bytes: int
+    user: Node | None
+    """The first node that computes with it."""
+
+
+def parameters_of(model: Model) -> list[Parameter]:
+    constants = {name: weight.data for name, weight in model.weights.items()}
+    for node in model.nodes():
+        if node.op.name == CONSTANT and isinstance(data := node.op.attributes.get("value"), TensorData):
+            constants[node.key] = data
+    users = _first_users(model, constants)
+    return [
+        Parameter(name, _learned(model, name, data), _bytes(data), users.get(name)) for name, data in constants.items()
+    ]
+
+
+def _bytes(data: TensorData) -> int:
+    return data.stored_bytes if data.dtype is None or not data.dtype.bits else data.dtype.bytes_for(data.count)
+
+
+def _learned(model: Model, name: str, data: TensorData) -> int:
+    weight = model.weights.get(name)
+    if data.dtype is None or data.dtype.is_bool or not data.shape:
+        return 0
+    if data.dtype.is_integer:
+        return data.count if data.dtype.bits <= 8 or name in model.quantisation else 0
+    return data.count if weight is not None or elements_of(data) is None else 0
+
+
+def _first_users(model: Model, constants: dict[str, TensorData]) -> dict[str, Node]:
+    """Follows each constant through plumbing and into the functions that it is passed to."""
+    passed_to: dict[str, list[str]] = {}
+    direct: dict[str, Node] = {}
+    rows = {op: model.operators.find(op) for op in {node.op for node in model.nodes()}}
+    for node in model.nodes():
+        row = rows[node.op]
+        if row is None or row.family not in (PLUMBING, CONTROL):
+            for name in node.inputs:
+                direct.setdefault(name, node)
+        elif row.rule in (control.identity, control.make_tuple):
+            for name in node.inputs[: 1 if row.rule is control.identity else None]:
+                passed_to.setdefault(name, []).append(node.key)
+    if len(model.functions) > 1:
+        for site in Calls(model).sites.values():
+            for target in site.targets:
+                for argument, parameter in zip(target.bound + site.arguments, target.function.inputs, strict=False):
+                    passed_to.setdefault(argument, []).append(parameter)
+    sources: dict[str, list[str]] = {}
+    for name, targets in passed_to.items():
+        for each in targets:
+            sources.setdefault(each, []).append(name)
+    users: dict[str, Node] = {}
+    for name, node in direct.items():
+        pending = [name]
+        while pending:
+            if (each := pending.pop()) not in users:
+                users[each] = node
+                pending += sources.get(each, ())
+    return {name: users[name] for name in constants if name in users}

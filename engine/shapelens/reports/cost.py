@@ -1,0 +1,138 @@
+"""The report of `cost`."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from shapelens.analysis.cost import CONVENTION, Amount
+from shapelens.analysis.result import Analysis
+from shapelens.errors import RequestError
+from shapelens.reports.shapes import problem_json, problem_lines
+from shapelens.reports.wording import node_name, table
+from shapelens.symbolic import Dim
+
+MAX_SCOPES_SHOWN = 40
+_BYTE_UNITS = {
+    "": 1,
+    "k": 10**3,
+    "m": 10**6,
+    "g": 10**9,
+    "t": 10**12,
+    "ki": 2**10,
+    "mi": 2**20,
+    "gi": 2**30,
+    "ti": 2**40,
+}
+
+
+def parse_bytes(text: str) -> int:
+    found = re.fullmatch(r"\s*(\d{1,20}(?:\.\d+)?)\s*([kmgt]i?|)b?(?:ytes?)?\s*", text.lower().replace("_", ""))
+    if not found:
+        raise RequestError(f'"{text}" is not an amount of memory; write it as in 512MB, 1.5GB or 2GiB.')
+    return int(float(found[1]) * _BYTE_UNITS[found[2]])
+
+
+def _json(formula: Dim | None) -> int | str | None:
+    return formula if formula is None or isinstance(formula, int) else str(formula)
+
+
+def _amount_json(amount: Amount) -> dict[str, Any]:
+    return {field: _json(each) for field, each in zip(Amount._fields, amount, strict=True)}
+
+
+def cost_json(analysis: Analysis, *, budget: int | None = None) -> dict[str, Any]:
+    """An amount is a number, or a formula where sizes are free."""
+    cost, model = analysis.cost, analysis.model
+    memory = cost.memory
+    report = {
+        "ok": analysis.ok,
+        "problems": [problem_json(analysis, each) for each in analysis.problems],
+        "convention": CONVENTION,
+        "total": _amount_json(cost.total),
+        "partial": cost.partial,
+        "memory": {
+            part: _json(getattr(memory, part)) for part in ("weights", "inputs", "outputs", "temporaries", "total")
+        },
+        "scopes": {scope: _amount_json(amount) for scope, amount in cost.scopes.items()},
+        "nodes": [
+            {"node": node.key, "name": node_name(model, node), "op": node.op.name} | _amount_json(cost.nodes[node])
+            for node in model.nodes()
+            if node in cost.nodes
+        ],
+    }
+    if budget is not None:
+        name, size = memory.largest(budget)
+        report["budget"] = {"bytes": budget, "dimension": name, "largest": size}
+    return report
+
+
+def scaled(formula: Dim | None, unit: str = "") -> str:
+    """Three digits and a prefix for a number; a formula as it is."""
+    if not isinstance(formula, int):
+        return "too large a formula" if formula is None else str(formula)
+    for prefix, size in (("T", 10**12), ("G", 10**9), ("M", 10**6), ("k", 10**3)):
+        if formula >= size * 0.9995:
+            return (
+                f"{formula / size:,.0f} {prefix}{unit}"
+                if formula >= size * 100
+                else f"{formula / size:.3g} {prefix}{unit}"
+            )
+    return f"{formula} {unit}".rstrip()
+
+
+def _exact(formula: Dim | None, unit: str = "") -> str:
+    is_long = isinstance(formula, int) and formula >= 1000
+    return f"{scaled(formula, unit)} ({formula:,})" if is_long else scaled(formula, unit)
+
+
+def _amount_cells(amount: Amount) -> tuple[str, ...]:
+    return scaled(amount.parameters), scaled(amount.macs), scaled(amount.flops), scaled(amount.activation_bytes, "B")
+
+
+def _breakdown(analysis: Analysis, every_node: bool) -> list[str]:
+    """The scopes, as deep as fits a screen; for a model without any, its operators."""
+    cost, model = analysis.cost, analysis.model
+    if every_node:
+        rows = {
+            f"{node.op.name} {node_name(model, node)}": cost.nodes[node] for node in model.nodes() if node in cost.nodes
+        }
+    else:
+        depths = sorted(scope.count("/") for scope in cost.scopes)
+        deepest = max(depths[MAX_SCOPES_SHOWN] - 1, 0) if len(depths) > MAX_SCOPES_SHOWN else len(depths)
+        rows = {scope: amount for scope, amount in cost.scopes.items() if scope.count("/") <= deepest}
+    if not rows:
+        by_operator: dict[str, list[Amount]] = {}
+        for node, amount in cost.nodes.items():
+            by_operator.setdefault(node.op.name, []).append(amount)
+        rows = {f"{name} × {len(amounts)}": cost.sum(amounts) for name, amounts in by_operator.items()}
+    cells = [(name, *_amount_cells(amount)) for name, amount in rows.items()]
+    if not isinstance(cost.total.flops, int):
+        return table([("", "Parameters", "FLOPs"), *((row[0], row[1], row[3]) for row in cells)], right=[1])
+    return table([("", "Parameters", "MACs", "FLOPs", "Written"), *cells], right=range(1, 5))
+
+
+def cost_text(analysis: Analysis, *, budget: int | None = None, every_node: bool = False) -> str:
+    cost = analysis.cost
+    total, memory = cost.total, cost.memory
+    totals = [("Parameters", _exact(total.parameters)), ("MACs", _exact(total.macs)), ("FLOPs", _exact(total.flops))]
+    parts = [(part.capitalize(), _exact(getattr(memory, part), "B")) for part in ("weights", "inputs", "outputs")]
+    parts.append(("Peak temporaries", _exact(memory.temporaries, "B")))
+    if isinstance(memory.total, int):
+        parts.append(("Together", _exact(memory.total, "B")))
+    sections = [
+        _breakdown(analysis, every_node),
+        [
+            "Total (partial)" if cost.partial else "Total",
+            *table(totals),
+            *(f"  Partial: {why}." for why in cost.partial),
+        ],
+        ["Memory", *table(parts)],
+        ["A MAC is two FLOPs; `shapelens cost --help` has the whole convention."],
+        problem_lines(analysis),
+    ]
+    if budget is not None:
+        name, size = memory.largest(budget)
+        found = f"no legal {name} was found" if size is None else f"the largest legal {name} is {size}"
+        sections.append([f"Within {scaled(budget, 'B')}, {found}."])
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
