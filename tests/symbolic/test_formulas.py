@@ -127,7 +127,7 @@ def test_formulas_have_no_truth_value_or_order():
 
 def test_growth_is_refused_quickly():
     for step in (lambda x: (x * x + b) // c, lambda x: 3 * x // 2 + 1, lambda x: x * (1 << 60)):
-        with pytest.raises(TooComplex):  # noqa: PT012
+        with pytest.raises(TooComplex):
             formula = a
             for _ in range(200):
                 formula = step(formula)

@@ -2,13 +2,13 @@ import pytest
 
 from shapelens.symbolic import parse_condition, parse_dim, symbol
 from shapelens.symbolic.program import Program
-from shapelens.symbolic.search import nearest_values
+from shapelens.symbolic.search import counterexample, nearest_legal, nearest_values
 
 
 def test_shared_parts_are_one_step():
     program = Program(parse_dim(text, symbol) for text in ("h//2", "h//2 + 1", "h//2"))
     assert program.to_json()["steps"] == [["symbol", 0], ["int", "2"], ["//", 0, 1], ["int", "1"], ["+", 2, 3]]
-    assert program.dump().splitlines()[-1].split() == "%4 = %2 + 1 # h//2 + 1".split()
+    assert program.dump().splitlines()[-1].split() == ["%4", "=", "%2", "+", "1", "#", "h//2", "+", "1"]
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,29 @@ def test_nearest_values(needed, start, nearest):
     program = Program()
     program.require(parse_condition(needed, symbol))
     assert nearest_values(program, {"h": start, "w": 5000}, symbol("h")) == nearest
+
+
+def conditions(text):
+    return [parse_condition(part, symbol) for part in text.split(";") if part]
+
+
+def test_sizes_that_must_change_together_do():
+    program = Program()
+    program.require(*conditions("((h + 31)//32)*((w + 31)//32) == 49"))
+    program.require(*conditions("n % 2 == 0"))
+    assert nearest_legal(program, {"h": 256, "w": 256, "n": 1}) == {"h": 224, "w": 224, "n": 2}
+
+
+@pytest.mark.parametrize(
+    ("given", "claimed", "sizes"),
+    [
+        ("h % 8 == 0", "h % 16 == 0", {"h": 8}),
+        ("h % 16 == 0", "h % 8 == 0", None),
+        ("m == p + s", "m <= 40000", {"m": 40001, "p": 40000, "s": 1}),
+        ("a == b or a == 1 or b == 1", "a == b", {"a": 2, "b": 1}),
+        ("", "h >= 1", None),
+        ("h*w <= 100", "h <= 100", None),
+    ],
+)
+def test_counterexamples(given, claimed, sizes):
+    assert counterexample(conditions(given), conditions(claimed)) == sizes

@@ -26,8 +26,9 @@ from shapelens.types import DType
 
 if TYPE_CHECKING:
     from shapelens.analysis.cost import Cost
-    from shapelens.analysis.evaluation import Evaluation
-    from shapelens.symbolic.program import Program
+    from shapelens.analysis.evaluation import Evaluation, ShapeProgram
+    from shapelens.analysis.explain import Explanation
+    from shapelens.analysis.provenance import Provenance
 
 
 class TensorInfo(NamedTuple):
@@ -173,14 +174,37 @@ class Analysis:
 
         return Cost(self)
 
-    @cached_property
-    def program(self) -> Program:
-        from shapelens.analysis.evaluation import build_program
+    @property
+    def departs_from_file(self) -> bool:
+        """An input has another size, or a free one, where the file declares a number."""
+        declared = self.model.declared
+        return any(
+            isinstance(fixed, int) and fixed != size
+            for name, value in self.inputs.items()
+            if isinstance(value, Tensor) and name in declared
+            for fixed, size in zip(declared[name].shape or (), value.dims or (), strict=False)
+        )
 
-        return build_program(self)
+    @cached_property
+    def provenance(self) -> Provenance:
+        from shapelens.analysis.provenance import Provenance
+
+        return Provenance(self.model, self.root)
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        from shapelens.analysis.explain import Explanation
+
+        return Explanation(self)
+
+    @cached_property
+    def program(self) -> ShapeProgram:
+        from shapelens.analysis.evaluation import ShapeProgram
+
+        return ShapeProgram(self)
 
     def evaluate(self, /, **sizes: int) -> Evaluation:
         """The shapes and the verdict at these sizes, without walking the graph again."""
-        from shapelens.analysis.evaluation import evaluate
+        from shapelens.analysis.evaluation import Evaluation
 
-        return evaluate(self, sizes)
+        return Evaluation(self.program, sizes)

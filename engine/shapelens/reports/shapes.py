@@ -42,6 +42,18 @@ def problem_json(analysis: Analysis, problem: Problem) -> dict[str, Any]:
     }
 
 
+def problems_json(analysis: Analysis) -> list[dict[str, Any]]:
+    """The first error has its cause and fix too, and a constant that silently swallows a size is a warning."""
+    found = [problem_json(analysis, each) for each in analysis.problems]
+    if analysis.ok and not analysis.departs_from_file:
+        return found
+    from shapelens.reports.causes import baked_problems, failure_json
+
+    if failure := failure_json(analysis.explanation):
+        return [found[0] | failure, *found[1:]]
+    return [*(problem_json(analysis, each) for each in baked_problems(analysis.explanation)), *found]
+
+
 def _symbol_json(analysis: Analysis, each: Symbol) -> dict[str, Any]:
     low, high = bounds(each)
     found: dict[str, Any] = {"name": each.name, "origin": each.origin.value, "min": low, "max": high}
@@ -74,7 +86,7 @@ def shapes_json(analysis: Analysis, *, formulas: bool = True) -> dict[str, Any]:
 
     return {
         "ok": analysis.ok,
-        "problems": [problem_json(analysis, each) for each in analysis.problems],
+        "problems": problems_json(analysis),
         "constraints": [str(each) for each in analysis.constraints],
         "contract": analysis.contract.words,
         "symbols": [_symbol_json(analysis, each) for each in (*analysis.symbols.values(), *_data_sizes(analysis))],
@@ -158,14 +170,15 @@ def _data_size_row(analysis: Analysis, each: Symbol) -> tuple[str, str]:
 
 
 def problem_lines(analysis: Analysis) -> list[str]:
-    lines = []
-    for problem in analysis.problems[:MAX_PROBLEMS_SHOWN]:
-        found = problem_json(analysis, problem)
-        if problem.node is None:
-            lines.append(f"{problem.severity}: {problem.message}")
-            continue
-        operands = f" cannot take {' and '.join(found['operands'])}" if found["operands"] else ""
-        lines += [f'{problem.severity}: {found["op"]} "{found["name"]}"{operands}', f"  {problem.message}"]
-    if (rest := len(analysis.problems) - MAX_PROBLEMS_SHOWN) > 0:
+    lines, problems = [], problems_json(analysis)
+    for found in problems[:MAX_PROBLEMS_SHOWN]:
+        if found["node"] is None:
+            lines.append(f"{found['severity']}: {found['message']}")
+        else:
+            operands = f" cannot take {' and '.join(found['operands'])}" if found["operands"] else ""
+            lines += [f'{found["severity"]}: {found["op"]} "{found["name"]}"{operands}', f"  {found['message']}"]
+        for title in ("cause", "fix"):
+            lines += [f"  {'' if at else title + ':':7}{line}" for at, line in enumerate(found.get(title, ()))]
+    if (rest := len(problems) - MAX_PROBLEMS_SHOWN) > 0:
         lines.append(f"and {rest} more problems, which --json lists")
     return lines

@@ -172,7 +172,7 @@ class Program:
             if op == "symbol":
                 lines.append(f"%{index} = {self.symbols[operands[0]].origin.value} {meanings[index]}")
             elif op != "int":
-                shown = [self._reference(operand) if isinstance(operand, int) else str(operand) for operand in operands]
+                shown = [self.reference(operand) if isinstance(operand, int) else str(operand) for operand in operands]
                 if op in (">=", "==", "!="):
                     shown.append("0")
                 text = f"{op}({', '.join(shown)})" if op.isalpha() else f" {op} ".join(shown)
@@ -180,10 +180,10 @@ class Program:
                     f"{f'%{index} = {text}':40}  # {meanings[index]}" if index in meanings else f"%{index} = {text}"
                 )
         for check in self.checks:
-            lines.append(f"{'expect' if check.warning else 'require'} {self._reference(check.holds)} at {check.node}")
+            lines.append(f"{'expect' if check.warning else 'require'} {self.reference(check.holds)} at {check.node}")
         return "\n".join(lines)
 
-    def _reference(self, index: int) -> str:
+    def reference(self, index: int) -> str:
         op, operand, *_ = self.steps[index]
         return str(operand) if op == "int" else f"%{index}"
 

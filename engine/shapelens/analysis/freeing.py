@@ -1,0 +1,91 @@
+"""An analysis at numbers, done again with symbols in their place, to learn how the sizes matter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from shapelens.analysis.names import identifier, unused
+from shapelens.analysis.result import Analysis, analyse
+from shapelens.ir.graph import Declared
+from shapelens.ir.traversal import tensors_in
+from shapelens.ir.values import Tensor
+from shapelens.request import FREE, Request
+from shapelens.symbolic import Dim, Origin, Symbol, substitute
+
+
+class InputSize(NamedTuple):
+    key: str
+    axis: int
+    size: Dim
+    declared: int | str | None
+
+
+class Freed(NamedTuple):
+    analysis: Analysis
+    sizes: dict[str, int]
+    """What its symbols were."""
+
+
+def _input_tensors(analysis: Analysis) -> Iterator[tuple[str, Tensor, Declared | None]]:
+    for name, value in analysis.inputs.items():
+        for key, tensor in tensors_in(name, value):
+            declared = analysis.model.declared.get(name)
+            for index in key.removeprefix(name).split("#")[1:]:
+                declared = declared.items[int(index)] if declared and declared.items else None
+            if tensor.dims is not None:
+                yield key, tensor, declared
+
+
+def input_sizes(analysis: Analysis) -> list[InputSize]:
+    return [
+        InputSize(key, axis, size, declared.shape[axis] if declared and declared.shape else None)
+        for key, tensor, declared in _input_tensors(analysis)
+        for axis, size in enumerate(tensor.shape)
+    ]
+
+
+def _request(analysis: Analysis, texts: Mapping[tuple[str, int], str]) -> Request:
+    """The request that gives the analysis's inputs, but for the sizes in `texts`."""
+    shapes = {
+        key: ",".join(texts.get((key, axis), str(size)) for axis, size in enumerate(tensor.shape))
+        for key, tensor, _ in _input_tensors(analysis)
+    }
+    return Request(shapes, values=analysis.request.values)
+
+
+def freed(analysis: Analysis) -> Freed:
+    """Frees each number that the user chose: where the file leaves the size open, or declares another."""
+    before = input_sizes(analysis)
+    chosen = [each for each in before if isinstance(each.size, int) and each.size != each.declared]
+    if not chosen:
+        return Freed(analysis, {})
+    texts = {(each.key, each.axis): FREE for each in chosen}
+    while True:
+        again = analyse(analysis.model, _request(analysis, texts))
+        pairs = [(old, new.size) for old, new in zip(before, input_sizes(again), strict=True) if old[:2] in texts]
+        values = {size: old.size for old, size in reversed(pairs) if isinstance(size, Symbol)}
+        # The file's names may tie sizes that the user set apart.
+        if not (apart := [old for old, size in pairs if substitute(size, values) != old.size]):
+            return Freed(again, {each.name: size for each, size in values.items() if isinstance(size, int)})
+        taken = set(again.symbols)
+        for old in apart:
+            texts[old[:2]] = unused(identifier(f"{analysis.model.label(old.key)}_{old.axis}"), taken)
+            taken.add(texts[old[:2]])
+
+
+def pinned(analysis: Analysis, sizes: Mapping[str, int]) -> Request:
+    """The request for the analysis's inputs at these values of their symbols."""
+    values: dict[Symbol, Dim] = {
+        each: sizes[name] for name, each in analysis.symbols.items() if name in sizes and each.origin is Origin.INPUT
+    }
+    return _request(analysis, {each[:2]: str(substitute(each.size, values)) for each in input_sizes(analysis)})
+
+
+def declared_values(analysis: Analysis) -> dict[Symbol, Dim]:
+    """The symbols that stand where the file declares a number, with that number."""
+    return {
+        each.size: each.declared
+        for each in reversed(input_sizes(analysis))
+        if isinstance(each.size, Symbol) and isinstance(each.declared, int)
+    }
