@@ -7,25 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from shapelens.analysis.frames import Frame
 from shapelens.analysis.trace import NOTHING, Activation, Arm, Site, Target, callers_first, returns
+from shapelens.analysis.trips import end_of_loop
 from shapelens.analysis.widening import Widening
 from shapelens.ir.graph import Node
 from shapelens.ir.values import UNKNOWN
 from shapelens.rules.arguments import Values
 from shapelens.symbolic import (
-    Condition,
-    Dim,
     Symbol,
-    TooComplex,
-    Truth,
-    all_of,
-    ge,
-    maximum,
-    minimum,
-    select,
-    substitute,
-    symbols_of,
 )
-from shapelens.symbolic.logic import parts_of
 
 if TYPE_CHECKING:
     from shapelens.analysis.interpreter import Interpreter
@@ -42,7 +31,6 @@ def generalise(interpreter: Interpreter, node: Node, first: Activation, frame: F
     whole = Activation(None, first.arguments, first.first_symbol)
     trip = fresh.make(node, hint="trip")
     state = Widening(first.arguments, fresh, node, trip if isinstance(trip, Symbol) else None)
-    born = len(fresh.births)
     state.absorb(next(iter(first.awaits[frame].values())))
     _keep_looping_arms(first, frame)
     whole.sites.append(Site(node, [Arm(True, first)], shown=False))
@@ -61,11 +49,14 @@ def generalise(interpreter: Interpreter, node: Node, first: Activation, frame: F
             break
 
     fork = None if frame.guessed else _exit_fork(general, frame)
-    trips = None
-    if fork is not None and state.trip is not None and fresh.is_older(fork[1].guard, born):
-        trips = _count_trips(fork[1].guard, state.trip)
-    if fork is None or trips is None:
-        if fork is not None:
+    calls = list(general.awaits.get(frame, {}).values())
+    ending = fork and end_of_loop(state, first.arguments, calls, fork[1].guard, fresh)
+    if not fork or not ending:
+        if fork and len(calls) == 1 and state.settle(first.arguments, calls[0]):
+            frame = interpreter.frame(target, general=True)
+            general = yield interpreter.activate(node, frame, state.pattern)
+            fork = _exit_fork(general, frame)
+        if fork:
             fork[1].optional = True
         whole.sites.append(Site(node, [Arm(True, general)], times=None))
         whole.results = general.results
@@ -74,12 +65,12 @@ def generalise(interpreter: Interpreter, node: Node, first: Activation, frame: F
 
     site, body, leave = fork
     site.arms, body.guard = [body], True
-    whole.sites.append(Site(node, [Arm(True, general)], times=trips, checked=False))
-    if (runs := ge(trips, 1)) is not False:
-        last_frame = interpreter.frame(target, general=True)
-        last = yield interpreter.activate(node, last_frame, state.at(trips - 1), (site.node, _target_of(body)))
-        whole.sites.append(Site(node, [Arm(runs, last)], shown=False))
-    final = yield interpreter.enter(node, interpreter.frame(target), state.at(trips), (site.node, _target_of(leave)))
+    whole.sites.append(Site(node, [Arm(True, general)], times=ending.trips, checked=False))
+    for happens, arguments in ending.samples:
+        sample_frame = interpreter.frame(target, general=True)
+        sample = yield interpreter.activate(node, sample_frame, arguments, (site.node, _target_of(body)))
+        whole.sites.append(Site(node, [Arm(happens, sample)], shown=False))
+    final = yield interpreter.enter(node, interpreter.frame(target), ending.state, (site.node, _target_of(leave)))
     whole.sites.append(Site(node, [Arm(True, final)]))
     whole.results = final.results
     whole.await_too(final)
@@ -117,29 +108,3 @@ def _exit_fork(general: Activation, frame: Frame) -> tuple[Site, Arm, Arm] | Non
             if only_loops and frame not in leave.callee.awaits and _target_of(body) != _target_of(leave):
                 return site, body, leave
     return None
-
-
-def _count_trips(again: Truth, trip: Symbol) -> Dim | None:
-    """The first trip at which `again` is false, where it compares the trip with limits that do not change."""
-    limits, fixed = [], []
-    try:
-        for part in parts_of(again):
-            if trip not in symbols_of(part):
-                fixed.append(part)
-                continue
-            assert isinstance(part, Condition)
-            if part.kind not in (">=", "!="):
-                return None
-            start = substitute(part.args[0], {trip: 0})
-            step = substitute(part.args[0], {trip: 1}) - start
-            if not isinstance(step, int) or part.args[0] != start + step * trip:
-                return None
-            if part.kind == ">=" and step < 0:
-                limits.append(start // -step + 1)
-            elif part.kind == "!=" and abs(step) == 1 and ge(-step * start, 0) is True:
-                limits.append(-step * start)
-            else:
-                return None
-        return select(all_of(*fixed), maximum(minimum(*limits), 0), 0) if limits else None
-    except (TooComplex, ZeroDivisionError):
-        return None

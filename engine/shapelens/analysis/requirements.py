@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import Literal, NamedTuple
@@ -11,8 +12,10 @@ from shapelens.analysis.trace import Activation
 from shapelens.ir.graph import Node
 from shapelens.rules.arguments import Values
 from shapelens.rules.context import Need
-from shapelens.symbolic import Origin, TooComplex, Truth, all_of, any_of, implies, symbols_of
+from shapelens.symbolic import Origin, TooComplex, Truth, all_of, any_of, bounds, implies, substitute, symbols_of
 from shapelens.symbolic.logic import parts_of
+
+MAX_COINS = 3
 
 
 class Requirement(NamedTuple):
@@ -40,8 +43,8 @@ class Problem(NamedTuple):
     requirement: Requirement | None = None
 
 
-def requirements_of(paths: Paths) -> list[Requirement]:
-    """In the order in which the nodes run."""
+def requirements_of(paths: Paths, *, coins: bool) -> list[Requirement]:
+    """In the order in which the nodes run. `coins` says that some condition depends on data."""
     timed: list[tuple[float, Requirement]] = []
     on_path: dict[Path, list[tuple[float, Requirement]]] = {}
     for activation, ways in paths.of.items():
@@ -52,6 +55,7 @@ def requirements_of(paths: Paths) -> list[Requirement]:
                 for time, node, o in activation.notable
                 for need in o.needs
             ]
+            found += [(time, either) for time, each in found if (either := _whichever_way(each))] if coins else []
             timed += found
             if path.fork is not None:
                 on_path.setdefault(path, []).extend(found)
@@ -59,6 +63,19 @@ def requirements_of(paths: Paths) -> list[Requirement]:
     if len(paths.of) > 1:
         timed.sort(key=itemgetter(0))
     return [requirement for _, requirement in timed]
+
+
+def _whichever_way(requirement: Requirement) -> Requirement | None:
+    """After a branch on data, a size is one of a few; sizes at which a node takes none of them are illegal."""
+    coins = [each for each in symbols_of(requirement.condition) if each.origin is Origin.DATA]
+    if not 0 < len(coins) <= MAX_COINS or any(bounds(each) != (0, 1) for each in coins):
+        return None
+    try:
+        ways = (dict(zip(coins, sides, strict=True)) for sides in itertools.product((0, 1), repeat=len(coins)))
+        condition = any_of(*(substitute(requirement.condition, way) for way in ways))
+    except (TooComplex, ZeroDivisionError):
+        return None
+    return None if condition is True else requirement._replace(condition=condition)
 
 
 def _required_by_every_branch(

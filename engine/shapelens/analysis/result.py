@@ -86,7 +86,7 @@ class Analysis:
 
     @cached_property
     def requirements(self) -> list[Requirement]:
-        return requirements_of(self._checked_paths)
+        return requirements_of(self._checked_paths, coins=bool(self.data_symbols))
 
     @cached_property
     def gaps(self) -> dict[Node, Gap]:

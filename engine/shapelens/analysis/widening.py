@@ -19,6 +19,7 @@ from shapelens.symbolic import (
     bounds,
     congruence,
     eq,
+    select,
     substitute,
     symbols_of,
 )
@@ -50,9 +51,30 @@ class Widening:
         self.pattern = self._moved(merged, -1)
         return True
 
-    def at(self, trip: Dim) -> Values:
-        assert self.trip is not None
-        return tuple([substitute_in(value, {self.trip: trip}) for value in self.pattern])
+    def open_numbers(self, values: Values) -> dict[Symbol, Dim]:
+        """What each symbol of the pattern stands for in `values`."""
+        found: dict[Symbol, Dim] = {}
+
+        def note(old: Element, new: Element, is_size: bool) -> Element:
+            if isinstance(old, Symbol) and old in self._open and isinstance(new, int | Expr):
+                found[old] = new
+            elif isinstance(old, Condition) and old in self._open_flags and isinstance(new, bool | Condition):
+                found.update(dict.fromkeys(symbols_of(old), select(new, 1, 0)))
+            return old
+
+        for a, b in zip(self.pattern, values, strict=False):
+            merge(a, b, note)
+        return found
+
+    def settle(self, first: Values, following: Values) -> bool:
+        """Narrows each size that only the first trip changes to its two values. Whether there was one."""
+        before, after = self.open_numbers(first), self.open_numbers(following)
+        settled = [each for each in before if each in after and each in self._open and self._is_fixed(after[each])]
+        if settled:
+            looped = eq(self._fresh.make(self._node, at_most=1, hint="looped"), 1)
+            choices = {each: select(looped, after[each], before[each]) for each in settled}
+            self.pattern = tuple([substitute_in(value, choices) for value in self.pattern])
+        return bool(settled)
 
     def _moved(self, values: Values, trips: int) -> Values:
         if self.trip is None:
@@ -66,6 +88,8 @@ class Widening:
             return None
         if self.trip is not None and self._is_fixed(old) and self._is_fixed(new):
             return old + (self.trip + 1) * (new - old)
+        if self._is_fixed(old) and self._starts_as(new, old):
+            return new
         if self.trip is not None:
             old = substitute(old, {self.trip: self.trip - 1})
         self.lost_sizes |= is_size
@@ -92,9 +116,15 @@ class Widening:
                 self._open_flags[made] = old if self._is_fixed(old) else None
             return made
         # A body that works out whether to go on, as in `trip + 1 < n`, gave this trip's flag one trip earlier.
-        first, trip = self._open_flags[old], self.trip
-        if trip is not None and first is not None and self._fresh.is_older(new, self.first_symbol):
-            earlier = substitute(new, {trip: trip - 1})
-            if substitute(earlier, {trip: 0}) is first and substitute(earlier, {trip: trip + 1}) is new:
-                return new
-        return old
+        first = self._open_flags[old]
+        return new if first is not None and self._starts_as(new, first) else old
+
+    def _starts_as(self, following: Dim | Truth, first: Dim | Truth) -> bool:
+        """Whether the next trip's number is a formula of the trip alone, which gives `first` for the first."""
+        if self.trip is None or not self._fresh.is_older(following, self.first_symbol):
+            return False
+        current = substitute(following, {self.trip: self.trip - 1})
+        return (
+            substitute(current, {self.trip: 0}) == first
+            and substitute(current, {self.trip: self.trip + 1}) == following
+        )
