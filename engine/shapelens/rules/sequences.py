@@ -25,7 +25,7 @@ from shapelens.rules.control import get_item
 from shapelens.rules.creation import arange
 from shapelens.rules.joining import as_repeated, common
 from shapelens.rules.layout.contents import require_rank
-from shapelens.rules.layout.parts import MAX_PARTS, join_repeated, split, split_every, stack, unstack
+from shapelens.rules.layout.parts import MAX_PARTS, Pieces, join_repeated, split, split_every, stack, unstack
 from shapelens.rules.layout.reshaping import may_be_placeholder, sizes_in
 from shapelens.rules.layout.slicing import Span, span_length
 from shapelens.rules.math.arithmetic import cast
@@ -79,8 +79,9 @@ def erase(ctx: Context, sequence: Value, index: Dim = -1) -> Value:
 
 
 def set_item(ctx: Context, sequence: Value, index: Dim, item: Value, grows: bool = False) -> Value:
+    """With `grows`, the sequence is extended to an index that is known to be past its end."""
     length = _length(sequence)
-    if grows:
+    if grows and (isinstance(length, int) or ge(index, length) is True):
         return _mixed(sequence, item, maximum(length, index + 1))
     _require_place(ctx, index, length, length)
     if isinstance(sequence, Items) and isinstance(index, int):
@@ -245,6 +246,9 @@ def reserve(ctx: Context, shape: Value, count: Dim, dtype: DType | None = None) 
 
 
 def read(ctx: Context, sequence: Value, index: Dim, dtype: DType | None = None) -> Value:
+    if isinstance(sequence, Pieces):
+        _require_place(ctx, index, sequence.length, sequence.length)
+        return sequence.at(index)
     item = get_item(ctx, sequence, index)
     return Tensor(dtype, None) if isinstance(item, Unknown) else item
 

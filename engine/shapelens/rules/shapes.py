@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from shapelens.ir.values import Constant, Items, Repeated, Scalar, Shape, Tensor, Value
-from shapelens.rules.arguments import Dims, Ints, Tensors, as_tensor
+from shapelens.rules.arguments import Dims, Tensors, as_tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, padded
 from shapelens.rules.layout.parts import concat
 from shapelens.rules.math.elements import convert
-from shapelens.symbolic import Condition, Dim, Truth, all_of, eq, ge, ne, product
+from shapelens.symbolic import Condition, Dim, Truth, all_of, eq, ge, product
 from shapelens.types import BOOL, INT64, DType
 
 _WHERE = Constant("the axes where")
@@ -86,16 +86,6 @@ def axis_conditions(axes: Value | None) -> list[Truth] | None:
     return known if len(known) == len(truths) else None
 
 
-def stretched_axes(ctx: Context, a: Shape, b: Shape, ignored: int = 0) -> tuple[Items, Items]:
-    """The axes along which `a` is broadcast to meet `b`, and those of `b`, leaving out the last `ignored`."""
-    rank = max(len(a), len(b))
-    pairs = list(zip(padded(a, rank), padded(b, rank), strict=True))[: max(rank - ignored, 0)]
-    return (
-        axes_where([x != y and all_of(eq(x, 1), ne(y, 1)) for x, y in pairs]),
-        axes_where([x != y and all_of(eq(y, 1), ne(x, 1)) for x, y in pairs]),
-    )
-
-
 def gradient_axes(ctx: Context, a: Dims, b: Dims) -> tuple[Tensor, Tensor]:
     """For each of two shapes, the axes of their broadcast on which it has size 1, unless the shapes are equal."""
     rank = len(broadcast_shapes(ctx, a, b))
@@ -108,16 +98,6 @@ def gradient_axes(ctx: Context, a: Dims, b: Dims) -> tuple[Tensor, Tensor]:
         return Tensor(INT64, (ctx.data_size(at_most=rank),))
 
     return axes(a), axes(b)
-
-
-def reduction_shapes(ctx: Context, shape: Shape, axes: Ints, empty_means_none: bool = False) -> tuple[Items, Items]:
-    """The shape after a reduction that keeps its axes, and the repeats that restore it."""
-    every = () if empty_means_none else range(len(shape))
-    chosen = {ctx.axis(axis, len(shape) or 1) for axis in axes or every}
-    return (
-        numbers([1 if axis in chosen else size for axis, size in enumerate(shape)]),
-        numbers([size if axis in chosen else 1 for axis, size in enumerate(shape)]),
-    )
 
 
 def concat_offsets(ctx: Context, parts: Tensors, axis: int = 0) -> Tensor:

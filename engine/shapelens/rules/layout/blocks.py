@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shapelens.ir.values import Tensor
-from shapelens.rules.arguments import Dims
+from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.layout.contents import require_rank
 from shapelens.symbolic import Dim, eq, ge, product
@@ -74,3 +74,12 @@ def batch_to_space(ctx: Context, x: Tensor, blocks: Dims, margins: Dims, channel
         ctx.require(ge(size - cropped, 1), "cropping {} leaves nothing of size {} on axis {}", cropped, size, axis)
         shape[axis] = size - cropped
     return x.with_shape(shape, x.layout)
+
+
+def splice(ctx: Context, x: Tensor, context: Ints, frames: Ints, width: int) -> Tensor:
+    """Sets the frames of each context side by side."""
+    batch, length, _ = require_rank(ctx, x, 3, 3)
+    ctx.require(len(context) > 0, "the context is empty")
+    last = max(frames, default=-1)
+    ctx.require(ge(length, last + 1), "frame {} is out of range for {} frames", last, length)
+    return x.with_shape((batch, len(frames) // len(context), width))

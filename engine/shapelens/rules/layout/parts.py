@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from dataclasses import dataclass
 
 from shapelens.ir.values import VARYING, Items, Repeated, Tensor, Undecided, Value
 from shapelens.rules.arguments import Dims, Ints, Tensors, as_tensor, as_tensors
@@ -11,11 +12,24 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
 from shapelens.rules.layout.contents import Elements, is_empty, small
 from shapelens.rules.layout.reshaping import unsqueeze, without
-from shapelens.rules.layout.slicing import part_of, pick
+from shapelens.rules.layout.slicing import from_front, part_of, pick
 from shapelens.symbolic import Dim, any_of, ceil_div, eq, ge, le, lt, maximum, minimum, select, total
 
 MAX_PARTS = 4096
 """More parts than this are described together, not one by one."""
+
+
+@dataclass(slots=True, frozen=True)
+class Pieces(Repeated):
+    """A tensor cut along `axis` every `step` places, so that only the last piece is shorter."""
+
+    whole: Tensor
+    axis: int
+    step: Dim
+
+    def at(self, index: Dim) -> Tensor:
+        left = self.whole.shape[self.axis] - from_front(index, self.length) * self.step
+        return self.whole.with_size(self.axis, left if index == -1 else minimum(self.step, left))
 
 
 def concat(ctx: Context, parts: Tensors, axis: int = 0, skips_empty: bool = False) -> Tensor:
@@ -86,6 +100,8 @@ def join_sequence(ctx: Context, parts: Value, axis: int = 0, new_axis: bool = Fa
     if not isinstance(parts, Repeated):
         return (stack if new_axis else concat)(ctx, as_tensors(ctx, parts), axis)
     ctx.require(ge(parts.length, 1), "there is nothing to join")
+    if isinstance(parts, Pieces) and not new_axis and ctx.axis(axis, parts.whole.rank) == parts.axis:
+        return parts.whole
     return join_repeated(ctx, parts, axis, new_axis)
 
 
@@ -167,7 +183,9 @@ def split_every(ctx: Context, x: Tensor, length: Dim, axis: int = 0, at_least_on
     if isinstance(count, int) and count <= MAX_PARTS:
         return Items(_parts(x, axis, (length,) * (count - 1) + (size - length * (count - 1),) * (count > 0)))
     is_even = eq(size % length, 0) is True and (not at_least_one or ge(size, 1) is True)
-    return Repeated(x.with_size(axis, length if is_even else VARYING), count)
+    if is_even:
+        return Repeated(x.with_size(axis, length), count)
+    return Pieces(x.with_size(axis, VARYING), count, x.like(), axis, length)
 
 
 def chunk(ctx: Context, x: Tensor, count: int, axis: int = 0) -> Items | Repeated:
@@ -180,7 +198,8 @@ def chunk(ctx: Context, x: Tensor, count: int, axis: int = 0) -> Items | Repeate
     if isinstance(size, int):
         return split_every(ctx, x, ceil_div(size, count), axis)
     length = maximum(ceil_div(size, count), 1)
-    return Repeated(x.with_size(axis, VARYING), select(lt(size, 1), count, ceil_div(size, length)))
+    pieces = select(lt(size, 1), count, ceil_div(size, length))
+    return Repeated(x.with_size(axis, VARYING), pieces)
 
 
 def unstack(ctx: Context, x: Tensor, axis: int = 0, count: int | None = None) -> Items | Repeated:

@@ -75,4 +75,5 @@ bind(
     channels_last=True,
 )
 bind("BatchToSpace BatchToSpaceND", blocks.batch_to_space, blocks=BLOCKS, margins=Input(2, "crops"), channels_last=True)
+bind("Splice", blocks.splice, context=Attr("context"), frames=Attr("forward_indexes"), width=Attr("output_dim"))
 bind("Tril Triu", diagonals.mask_matrices)

@@ -1,6 +1,6 @@
 from shapelens.formats.lite.dtypes import dtype_of
 from shapelens.formats.lite.operators import TABLE
-from shapelens.rules import control, sequences, shapes
+from shapelens.rules import effects, sequences, shapes
 from shapelens.rules.layout import parts
 from shapelens.rules.sources import Attr, Input
 from shapelens.types import INT32
@@ -12,7 +12,7 @@ bind("Shape", shapes.shape_of, dtype=INT32)
 bind("Size", shapes.size_of, dtype=INT32)
 bind("Rank", shapes.rank_vector)
 bind("InvertPermutation", shapes.inverse_permutation)
-bind("Assert", control.identity, x=Input(-1))
+bind("Assert", effects.check, result=Input(-1))
 bind("TensorList", sequences.unknown_list)
 bind("TensorListFromTensor", parts.as_list)
 bind("TensorListReserve", sequences.reserve, dtype=ELEMENT)

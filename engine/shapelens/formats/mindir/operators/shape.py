@@ -1,6 +1,6 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules import sequences, shapes
+from shapelens.rules import effects, sequences, shapes
 from shapelens.rules.sources import Attr, Input, Inputs
 from shapelens.symbolic import eq, ge, gt, le, lt, maximum, minimum
 
@@ -40,3 +40,8 @@ bind("SequenceMin", sequences.extreme, choose=minimum)
 bind("SequenceAddN", sequences.add_items)
 for name, test in {"equal": eq, "lt": lt, "le": le, "greater_than": gt, "greater_equal": ge}.items():
     bind(f"tuple_{name} list_{name}", sequences.compare, test=test)
+
+bind("JoinedStr", effects.join_text, pieces=Inputs())
+bind("raise", effects.stop, message=Inputs(1, -1))
+bind("Assert", effects.check)
+bind("Print TensorDump TensorReport ScalarSummary ImageSummary TensorSummary HistogramSummary", effects.report)
