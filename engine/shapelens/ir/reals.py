@@ -34,7 +34,7 @@ class Real:
         top, bottom = rewrite(self.numerator), rewrite(self.denominator)
         if bottom == 0:
             return None
-        if isinstance(top, int) and isinstance(bottom, int) and self.roundings <= 1:
+        if isinstance(top, int) and isinstance(bottom, int) and not self.roundings:
             return float32(top / bottom * self.factor)
         return Real(top, bottom, self.roundings, self.factor)
 
@@ -73,15 +73,21 @@ def negative(a: Real | float) -> Real | None:
     return x and Real(-x.numerator, x.denominator, x.roundings)
 
 
+def _swamps(coarse: Real, fine: Real) -> bool:
+    """Whether a sum could lose the last digits of `fine`, as it does those of an epsilon."""
+    if isinstance(coarse.numerator, int):
+        return False
+    return not isinstance(fine.denominator, int) or (
+        fine.denominator > SPARE and coarse.denominator != fine.denominator
+    )
+
+
 def add(a: Real | float, b: Real | float) -> Real | None:
     x, y = real_of(a), real_of(b)
     if not x or not y or (x.roundings and y.roundings):
         return None
-    # A much finer fraction, such as an epsilon, is partly lost in the sum.
-    for fine, coarse in ((x, y), (y, x)):
-        is_fine = isinstance(fine.numerator, int) and isinstance(fine.denominator, int) and fine.denominator > SPARE
-        if is_fine and coarse.denominator % fine.denominator != 0:
-            return None
+    if _swamps(x, y) or _swamps(y, x):
+        return None
     roundings = x.roundings + y.roundings
     return _fraction(*_combined(x, y, operator.add), roundings + bool(roundings))
 
@@ -99,13 +105,22 @@ def _combined(x: Real, y: Real, combine: Callable[[Dim, Dim], Dim]) -> tuple[Dim
     return combine(x.numerator * y.denominator, y.numerator * x.denominator), x.denominator * y.denominator
 
 
+def _has_few_digits(factor: float) -> bool:
+    """Whether it leaves room in a float32 for a size to be multiplied by it exactly."""
+    top = abs(factor.as_integer_ratio()[0])
+    return top <= SPARE * (top & -top)
+
+
 def multiply(a: Real | float, b: Real | float) -> Real | None:
+    if not isinstance(a, Real):
+        a, b = b, a
     x, y = real_of(a), real_of(b)
-    if not x or not y:
-        size, factor = (x, b) if x else (y, a)
-        if not size or size.roundings or not isinstance(size.denominator, int) or isinstance(factor, Real):
+    if x and not isinstance(b, Real) and not (y and _has_few_digits(b)):
+        if x.roundings or not isinstance(x.denominator, int) or not math.isfinite(b):
             return None
-        return Real(size.numerator, factor=factor / size.denominator) if math.isfinite(factor) else None
+        return Real(x.numerator, factor=b / x.denominator)
+    if not x or not y:
+        return None
     # 7 * (h / 7) need not be h again, but a power of two only moves the exponent.
     for rounded, other in ((x, y), (y, x)):
         if rounded.roundings and (other.roundings or not _is_power_of_two(other.numerator)):

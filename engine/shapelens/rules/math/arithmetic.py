@@ -10,7 +10,8 @@ from shapelens import types
 from shapelens.ir.values import MAX_ELEMENTS, Element, Scalar, Shape, Tensor, Value
 from shapelens.rules.arguments import Values, as_tensor, elements_in
 from shapelens.rules.context import Context
-from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, padded, stretch_to
+from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, padded, stretch_to, unary
+from shapelens.rules.joining import depends_on_data
 from shapelens.rules.math.elements import (
     ADD,
     C_REMAINDER,
@@ -29,7 +30,7 @@ from shapelens.rules.math.elements import (
     convert,
 )
 from shapelens.rules.math.promotion import Typing, activation, always, first, promoted, promoted_to_float, strict
-from shapelens.symbolic import Dim, Expr, TooComplex, maximum, minimum, ne
+from shapelens.symbolic import Dim, Expr, TooComplex, eq, maximum, minimum, ne
 from shapelens.types import DType
 
 Extremes = tuple[Dim, Dim]
@@ -140,7 +141,20 @@ def fold(ctx: Context, operands: Values, operation: Operation = UNTRACKED, typin
 
 
 def remainder(ctx: Context, operands: Values, truncates: bool = False) -> Tensor:
-    return apply(ctx, operands, C_REMAINDER if truncates else MODULO)
+    return checked_division(ctx, operands, C_REMAINDER if truncates else MODULO)
+
+
+def checked_division(ctx: Context, operands: Values, operation: Operation) -> Tensor:
+    """An integer divisor must not be 0."""
+    _require_divisor(ctx, operands[1])
+    return apply(ctx, operands, operation)
+
+
+def _require_divisor(ctx: Context, value: Value) -> None:
+    divisor = as_tensor(ctx, value)
+    for each in divisor.elements or ():
+        if isinstance(each, int | Expr) and not depends_on_data(each):
+            ctx.require(ne(each, 0), "the divisor is 0")
 
 
 def divide(ctx: Context, operands: Values, rounding: int | None = None) -> Tensor:
@@ -206,6 +220,11 @@ def where_or_positions(ctx: Context, condition: Tensor, a: Tensor | None, b: Ten
     return where(ctx, condition, a, b, activation)
 
 
+def select_many(ctx: Context, condition: Tensor, choices: Values) -> Values:
+    """Each result is one of the first half of `choices` or its fellow in the second, in the shape of the former."""
+    return tuple([unary(ctx, x) if isinstance(x, Tensor) else x for x in choices[: len(choices) // 2]])
+
+
 def masked_fill(ctx: Context, x: Tensor, mask: Tensor, value: Value) -> Tensor:
     return where(ctx, mask, _in(x.dtype, as_tensor(ctx, value)), x, first)
 
@@ -225,7 +244,7 @@ def clip_between_scalars(ctx: Context, x: Tensor, low: Tensor | None, high: Tens
 
     def scalar(bound: Tensor | None) -> Tensor | None:
         if bound is not None and bound.dims is not None:
-            ctx.require(ne(bound.size, 1) is not True, "a bound must be one number, but has shape {}", bound.dims)
+            ctx.require(eq(bound.size, 1), "a bound must be one number, but has shape {}", bound.dims)
         return bound and Tensor(bound.dtype, (), bound.elements)
 
     return clip(ctx, x, scalar(low), scalar(high), strict)
@@ -243,6 +262,8 @@ def on_scalars(ctx: Context, operands: Values, operation: Operation, typing: Typ
     """Arithmetic on plain numbers."""
     numbers = [to_scalar(ctx, operand) for operand in operands]
     dtype = typing(ctx, numbers)
+    if operation in (DIVIDE, FLOOR_DIVIDE, MODULO):
+        _require_divisor(ctx, numbers[1])
     value = dtype and operation.compute(dtype, *[convert(number.value, dtype) for number in numbers])
     return Scalar(operation.gives or dtype, value)
 

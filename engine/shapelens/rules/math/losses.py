@@ -24,13 +24,14 @@ def pointwise(
     reduced: bool = False,
     weight: Tensor | None = None,
     positive_weight: Tensor | None = None,
+    total: Shape = (),
 ) -> Tensor:
-    """One loss for each element and its target."""
+    """One loss for each element and its target. `total` is the shape of their sum."""
     losses = alike(ctx, (x, target))
     for each in (weight, positive_weight):
         if each is not None:
             stretch_to(ctx, each.shape, losses.shape, "a weight")
-    return _result(x, losses.dims, reduced)
+    return x.with_shape(total if reduced else losses.dims)
 
 
 def pointwise_broadcast(ctx: Context, x: Tensor, target: Tensor, reduced: bool, typing: Typing = first) -> Tensor:

@@ -5,7 +5,7 @@ from shapelens.rules.elementwise import unary
 from shapelens.rules.math import activations, arithmetic, elements
 from shapelens.rules.math.arithmetic import apply, fold
 from shapelens.rules.math.promotion import activation
-from shapelens.rules.sources import Attr, Input, Inputs, Source
+from shapelens.rules.sources import Attr, Inputs, Source
 
 ALL = Inputs()
 
@@ -52,7 +52,7 @@ for names, operation in {
     bind(names, apply, operands=ALL, operation=operation, typing=activation)
 bind("AddN", fold, operands=ALL, operation=elements.ADD, typing=activation)
 bind("Where", arithmetic.where_or_positions)
-bind("Select", unary, x=Input(1))
+bind("Select", arithmetic.select_many, choices=Inputs(1))
 bind("BiasAdd", apply, operands=ALL, typing=activation)
 bind("ScaleFusion", activations.scale_from_axis, axis=Attr("axis"))
 

@@ -48,7 +48,7 @@ bind(
     reverse=Attr("reverse"),
 )
 
-bind("BinaryCrossEntropy", losses.pointwise, reduced=REDUCED)
+bind("BinaryCrossEntropy", losses.pointwise, reduced=REDUCED, total=(1,))
 bind("SigmoidCrossEntropyWithLogits SmoothL1Loss", losses.pointwise)
 bind("NLLLoss", losses.negative_log_likelihood, weight=Input(2), reduced=REDUCED)
 bind("SoftmaxCrossEntropyWithLogits", losses.dense_cross_entropy, column=True)

@@ -22,7 +22,6 @@ for names, operation in {
     "Add": elements.ADD,
     "Sub": elements.SUBTRACT,
     "Mul": elements.MULTIPLY,
-    "Div": elements.DIVIDE,
     "Equal": elements.EQUAL,
     "Less": elements.LESS,
     "LessOrEqual": elements.LESS_EQUAL,
@@ -39,6 +38,7 @@ for names, operation in {
     "BitShift StringConcat com.microsoft:ComplexMul com.microsoft:ComplexMulConj": elements.UNTRACKED,
 }.items():
     bind(names, apply, operands=ALL, operation=operation)
+bind("Div", arithmetic.checked_division, operands=ALL, operation=elements.DIVIDE)
 bind("Mod", arithmetic.remainder, operands=ALL, truncates=Attr("fmod"))
 bind("Pow", arithmetic.power)
 bind("Sum", fold, operands=ALL, operation=elements.ADD)
