@@ -135,9 +135,12 @@ class Buffer:
     def tables(self, at: int) -> list[int]:
         return [at + 4 + 4 * index + offset for index, offset in enumerate(self.numbers(at))]
 
-    def first_table(self, at: int) -> int:
-        offset: int = _unsigned(self.data, at + 4)[0]
-        return at + 4 + offset
+    def item(self, at: int, index: int) -> int:
+        """One table of a vector."""
+        if index >= self.length(at, 4):
+            raise Damaged("a vector is too short")
+        offset: int = _unsigned(self.data, at + 4 + 4 * index)[0]
+        return at + 4 + 4 * index + offset
 
     def value(self, kind: str, at: int) -> Any:
         """All that lies at a position: tables as dicts without their absent pointers, and vectors as tuples."""

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapelens.errors import ModelFileError
-from shapelens.formats.lite.buffer import Damaged
-from shapelens.formats.lite.tensors import string_offsets
+from shapelens.formats.arrays import raw_array
+from shapelens.formats.lite.buffer import Damaged, opened
+from shapelens.formats.lite.tensors import StoredTensor, string_offsets, tensors_at
 from shapelens.ir.data import TensorData, Weight
 from shapelens.ir.graph import Model
 
@@ -45,6 +46,37 @@ def decode(model: Model, tensor: Weight | TensorData) -> NDArray[Any]:
         return values.reshape(data.shape)
     except (Damaged, IndexError, ValueError, struct.error) as error:
         raise ModelFileError(f"A tensor's {scheme} data is damaged; copy or convert the model again.") from error
+
+
+def precision_of(model: Model, weight: Weight) -> str | None:
+    """The width that a quantised weight's values have, or None if it is not quantised."""
+    scheme, _, width = weight.data.encoding.partition(" ")
+    if scheme == "fse":
+        return "mixed bits"
+    if weight.name not in model.quantisation or weight.data.dtype is None:
+        return None
+    return f"int{width}" if width else weight.data.dtype.name
+
+
+def dequantised(model: Model, weight: Weight) -> NDArray[Any]:
+    """The real numbers that a weight stands for, with the corrections and clusters that the IR does not model."""
+    stored = raw_array(weight.data) if weight.data.encoding == "raw" else decode(model, weight)
+    if weight.name not in model.quantisation:
+        return stored
+    with opened(model.files[0]) as buffer:
+        tensor = StoredTensor(*buffer.fields("Tensor", buffer.item(tensors_at(buffer), int(weight.name))))
+        clusters = buffer.numbers(tensor.quant_clusters, "f")
+        means = [buffer.value("QuantParam", at)["meanCorr"] for at in buffer.tables(tensor.quant_params)]
+    if clusters:
+        return np.array(clusters, np.float32)[stored.astype(np.int32) + 128]
+    quantisation = model.quantisation[weight.name]
+    along = [-1 if axis == quantisation.axis else 1 for axis in range(stored.ndim)]
+    scales, zero_points, offsets = (
+        np.array(numbers, np.float32).reshape(along)
+        for numbers in (quantisation.scales, quantisation.zero_points, means if len(means) > 1 else 0)
+    )
+    values: NDArray[Any] = (stored - zero_points) * scales + offsets
+    return values
 
 
 class _Bits:

@@ -36,6 +36,12 @@ class StoredTensor(NamedTuple):
     external_data: int
 
 
+def tensors_at(buffer: Buffer) -> int:
+    """Where the vector of all tensors is."""
+    _, _, _, _, _, _, _, at, *_ = buffer.fields("MetaGraph", buffer.root)
+    return int(at)
+
+
 def dims_of(buffer: Buffer, tensor: StoredTensor) -> tuple[int, ...]:
     dims = buffer.numbers(tensor.dims, "i")
     if len(dims) > MAX_RANK:
@@ -136,7 +142,7 @@ def _encoding(buffer: Buffer, tensor: StoredTensor, dtype: DType | None) -> str:
         return "huffman"
     bits = 8
     if buffer.length(tensor.quant_params, 4):
-        bits = buffer.fields("QuantParam", buffer.first_table(tensor.quant_params))[5]
+        bits = buffer.fields("QuantParam", buffer.item(tensor.quant_params, 0))[5]
     scheme = enum_name("Compression", tensor.compression).lower()
     if scheme in ("none", "bitpacking"):
         is_packed = dtype is not None and dtype.is_integer and 0 < bits < 16 and bits != 8

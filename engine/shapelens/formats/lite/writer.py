@@ -16,7 +16,7 @@ from shapelens.formats.lite.buffer import Buffer, opened
 from shapelens.formats.lite.builder import place
 from shapelens.formats.lite.dtypes import TENSOR_LIST
 from shapelens.formats.lite.reader import read
-from shapelens.formats.lite.tensors import StoredTensor
+from shapelens.formats.lite.tensors import StoredTensor, tensors_at
 from shapelens.formats.output import Output, WriteError
 from shapelens.formats.wire import Piece
 from shapelens.ir.data import FileRange
@@ -24,7 +24,6 @@ from shapelens.ir.graph import Declared, Model
 
 _MAX_INT32 = 2**31 - 1
 _ALIGNMENT = 16
-_ALL_TENSORS = 7
 
 
 def write(model: Model, output: Output, *, weights: bool = True) -> None:
@@ -39,10 +38,9 @@ def write(model: Model, output: Output, *, weights: bool = True) -> None:
         )
     builder = Builder()
     with opened(source) as buffer:
-        tensors_at = buffer.fields("MetaGraph", buffer.root)[_ALL_TENSORS]
-        targets = dict(_new_shapes(model, original, buffer, builder, tensors_at))
+        targets = dict(_new_shapes(model, original, buffer, builder))
         renamed = _copy_data_files(original, output)
-        targets.update(_new_locations(source, renamed, buffer, builder, tensors_at))
+        targets.update(_new_locations(source, renamed, buffer, builder))
         size = buffer.size
     output.write(_patched(FileRange(source, 0, size), builder, targets))
 
@@ -53,11 +51,9 @@ def _structure(model: Model) -> object:
     return model.main.inputs, model.main.outputs, nodes
 
 
-def _new_shapes(
-    model: Model, original: Model, buffer: Buffer, builder: Builder, tensors_at: int
-) -> Iterator[tuple[int, int]]:
+def _new_shapes(model: Model, original: Model, buffer: Buffer, builder: Builder) -> Iterator[tuple[int, int]]:
     """Each offset to turn, with what was placed for it."""
-    tables = buffer.tables(tensors_at)
+    tables = buffer.tables(tensors_at(buffer))
     sharers = Counter(tables)
     for name, before in original.declared.items():
         dims, at = _dims(model.declared.get(name)), tables[int(name)]
@@ -72,7 +68,8 @@ def _new_shapes(
         if (pointer := buffer.pointer("Tensor", at, "dims")) and sharers[at] == 1:
             yield pointer, place(builder, "[i32]", dims)
         elif is_input or not buffer.plan("Tensor", at).has_unknown_fields:
-            yield tensors_at + 4 + 4 * int(name), place(builder, "Tensor", buffer.value("Tensor", at) | {"dims": dims})
+            entry = tensors_at(buffer) + 4 + 4 * int(name)
+            yield entry, place(builder, "Tensor", buffer.value("Tensor", at) | {"dims": dims})
 
 
 def _dims(declared: Declared | None) -> tuple[int, ...]:
@@ -88,10 +85,10 @@ def _copy_data_files(model: Model, output: Output) -> dict[Path, str]:
 
 
 def _new_locations(
-    source: Path, renamed: dict[Path, str], buffer: Buffer, builder: Builder, tensors_at: int
+    source: Path, renamed: dict[Path, str], buffer: Buffer, builder: Builder
 ) -> Iterator[tuple[int, int]]:
     placed = {path: place(builder, "str", name) for path, name in renamed.items()}
-    for at in buffer.tables(tensors_at) if placed else ():
+    for at in buffer.tables(tensors_at(buffer)) if placed else ():
         for external in buffer.tables(StoredTensor(*buffer.fields("Tensor", at)).external_data):
             location = PureWindowsPath(buffer.text(buffer.fields("ExternalData", external)[1])).as_posix()
             if source.parent / location in placed:

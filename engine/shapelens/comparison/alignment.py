@@ -1,0 +1,106 @@
+"""Lines up what is left between matched vertices, as a text diff lines up the lines between common ones."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+
+from shapelens.comparison.graph import Vertex
+
+WINDOW = 40
+"""How many vertices of each side are aligned at once, which keeps the time linear."""
+
+_GAP, _OTHER_WEIGHTS, _OTHER_FORM, _OTHER_OPERATOR = 8, 2, 7, 11
+
+
+def gaps(before: list[Vertex], after: list[Vertex]) -> Iterator[tuple[list[Vertex], list[Vertex]]]:
+    """The unmatched vertices of both sides between each two pairs of the longest run of pairs that keeps its order."""
+    position = {vertex: at for at, vertex in enumerate(after)}
+    pairs = [(at, position[vertex.partner]) for at, vertex in enumerate(before) if vertex.partner]
+    bounds = [(-1, -1), *_longest_rising(pairs), (len(before), len(after))]
+    for (old_start, new_start), (old_end, new_end) in pairwise(bounds):
+        if old_end - old_start > 1 and new_end - new_start > 1:
+            yield before[old_start + 1 : old_end], after[new_start + 1 : new_end]
+
+
+def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    lasts: list[int] = []
+    lengths = []
+    for _, value in pairs:
+        length = bisect_left(lasts, value)
+        lasts[length : length + 1] = [value]
+        lengths.append(length)
+    run = []
+    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
+        if length == len(lasts) - len(run) - 1:
+            run.append(pair)
+    return run[::-1]
+
+
+def aligned(before: list[Vertex], after: list[Vertex]) -> Iterator[tuple[Vertex, Vertex]]:
+    """Pairs that make the fewest edits. Vertices that the caller matches meanwhile are left out of later windows."""
+    old, new = before[::-1], after[::-1]
+    while True:
+        old_window, new_window = _take(old), _take(new)
+        if not old_window or not new_window:
+            return
+        is_last = not old and not new
+        steps = _path(old_window, new_window, len(old), len(new))
+        # The end of a window is aligned without seeing what follows it, so only its first half is kept.
+        for row, column in steps if is_last else steps[: max(len(steps) // 2, 1)]:
+            if row is not None and column is not None:
+                yield old_window[row], new_window[column]
+        if is_last:
+            return
+        kept = steps[: max(len(steps) // 2, 1)]
+        old += reversed(old_window[sum(row is not None for row, _ in kept) :])
+        new += reversed(new_window[sum(column is not None for _, column in kept) :])
+
+
+def _take(stack: list[Vertex]) -> list[Vertex]:
+    window: list[Vertex] = []
+    while stack and (len(window) < WINDOW or stack[-1].partner):
+        if not (vertex := stack.pop()).partner:
+            window.append(vertex)
+    return window
+
+
+def _path(old: list[Vertex], new: list[Vertex], old_left: int, new_left: int) -> list[tuple[int | None, int | None]]:
+    """The cheapest steps through both lists, or through one of them if more vertices follow."""
+    costs = [list(range(0, _GAP * len(new) + 1, _GAP))]
+    for vertex in old:
+        above = costs[-1]
+        cost = above[0] + _GAP
+        line = [cost]
+        for other, diagonal, vertical in zip(new, above, above[1:], strict=False):
+            cost = (cost if cost < vertical else vertical) + _GAP
+            diagonal += _cost(vertex, other) if vertex.op == other.op else _OTHER_OPERATOR
+            if diagonal < cost:
+                cost = diagonal
+            line.append(cost)
+        costs.append(line)
+
+    row, column = len(old), len(new)
+    if old_left or new_left:
+        ends = [(row, at) for at in range(column, -1, -1)] + [(at, column) for at in range(row)]
+        surplus = row + old_left - column - new_left
+        row, column = min(ends, key=lambda end: costs[end[0]][end[1]] + abs(surplus - end[0] + end[1]) * _GAP // 2)
+    steps: list[tuple[int | None, int | None]] = []
+    while row or column:
+        if row and column and costs[row][column] == costs[row - 1][column - 1] + _cost(old[row - 1], new[column - 1]):
+            row, column = row - 1, column - 1
+            steps.append((row, column))
+        elif row and costs[row][column] == costs[row - 1][column] + _GAP:
+            row -= 1
+            steps.append((row, None))
+        else:
+            column -= 1
+            steps.append((None, column))
+    return steps[::-1]
+
+
+def _cost(old: Vertex, new: Vertex) -> int:
+    if old.form == new.form:
+        return 0 if old.exact == new.exact else _OTHER_WEIGHTS
+    return _OTHER_FORM if old.op == new.op else _OTHER_OPERATOR

@@ -1,0 +1,43 @@
+"""Compares two analysed models."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from shapelens.analysis import Analysis
+from shapelens.analysis.names import listed
+from shapelens.comparison.costs import cost_changes
+from shapelens.comparison.interface import Interface
+from shapelens.comparison.nodes import compare_nodes
+from shapelens.comparison.result import Detail, Diff
+from shapelens.ir.graph import Model
+
+
+def diff(before: Analysis, after: Analysis) -> Diff:
+    """Both should be analysed under the same request; their inputs' dimensions need not have the same names."""
+    interface = Interface(before, after)
+    found = Diff(before, after, compares_nodes=before.model.format == after.model.format)
+    found.interface = interface.changes()
+    if found.compares_nodes:
+        compare_nodes(found, interface)
+        found.metadata = list(_metadata(before.model, after.model))
+        old, new = (Counter(node.op.name for node in side.model.nodes()) for side in (before, after))
+        found.operators = {op: (old[op], new[op]) for op in sorted(old | new) if old[op] != new[op]}
+    else:
+        found.notes.append("The formats differ, so only the interface, the legal sizes and the cost are compared.")
+    found.cost_size = interface.sizes.typical or {}
+    found.costs = cost_changes(interface.sizes, found.cost_size)
+    if interface.undecided:
+        found.notes.append(f"The shapes of these outputs are not known well enough: {listed(interface.undecided)}.")
+    if unknown := sorted({*before.operators_without_rule, *after.operators_without_rule}):
+        found.notes.append(f"What these operators require of the sizes is unknown: {listed(unknown)}.")
+    return found
+
+
+def _metadata(before: Model, after: Model) -> Iterator[Detail]:
+    old, new = (
+        model.metadata | {f"opset {domain or 'ai.onnx'}": str(version) for domain, version in model.opsets.items()}
+        for model in (before, after)
+    )
+    return (Detail("metadata", key, old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key))
