@@ -172,8 +172,8 @@ def _kind_of(value: Attribute) -> int | None:
 def _put_leaf(attribute: Message, value: Attribute, in_sequence: bool) -> None:
     attribute.type = _kind_of(value)
     if isinstance(value, TensorData):
-        raw = placeholder(value.content or b"")
-        attribute.tensors.add(name="value0", dims=value.shape, data_type=data_type(value.dtype), raw_data=raw)
+        tensor = attribute.tensors.add(name="value0", dims=value.shape, data_type=data_type(value.dtype))
+        tensor.raw_data = placeholder(value.content or b"")
     elif isinstance(value, DType):
         attribute.tensors.add(name="value0", data_type=data_type(value))
     elif isinstance(value, Compound):

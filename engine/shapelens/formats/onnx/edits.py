@@ -1,0 +1,49 @@
+"""New nodes for an ONNX model. A size is an int64 tensor of shape [1]."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from shapelens.formats.editing import Editor, known_tensor
+from shapelens.formats.onnx.schema import SCHEMA
+from shapelens.ir.constants import data_of
+from shapelens.ir.graph import CONSTANT, Attribute, Function
+from shapelens.ir.values import Value
+from shapelens.types import INT64
+
+_ARITHMETIC = {"+": "Add", "-": "Sub", "*": "Mul", "//": "Div", "%": "Mod"}
+
+
+class OnnxEditor(Editor):
+    size_inputs: ClassVar[Mapping[str, int]] = {"Expand": 1, "ConstantOfShape": 0, "Tile": 1, "Resize": 3, "Slice": 2}
+    identity = "Identity"
+
+    @property
+    def version(self) -> int:
+        return self.model.opsets.get("", 1)
+
+    def attribute_for(self, value: Value) -> Attribute:
+        return known_tensor(value)
+
+    def size_of(self, tensor: str, axis: int) -> str:
+        return self.add("Gather", self.add("Shape", tensor), self.number(axis))
+
+    def number(self, value: int) -> str:
+        return self.sizes([value])
+
+    def arithmetic(self, sign: str, left: str, right: str) -> str:
+        return self.add(_ARITHMETIC[sign], left, right)
+
+    def sizes(self, items: Sequence[str | int]) -> str:
+        numbers = tuple(item for item in items if isinstance(item, int))
+        if len(numbers) == len(items):
+            return self.add(CONSTANT, value=data_of(INT64, (len(numbers),), numbers))
+        return self.add("Concat", *[self.number(item) if isinstance(item, int) else item for item in items], axis=0)
+
+    def may_inline(self, function: Function) -> bool:
+        """A local function has its own opsets."""
+        return not isinstance(function.source, SCHEMA["Function"])
+
+
+EDITOR = OnnxEditor

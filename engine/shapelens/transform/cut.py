@@ -1,0 +1,151 @@
+"""Cuts a part out of a model: what lies between chosen tensors, or one scope."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+
+from shapelens.analysis.names import listed
+from shapelens.analysis.scopes import Scopes
+from shapelens.errors import RequestError
+from shapelens.formats.editing import editor_for
+from shapelens.ir.graph import CONSTANT, Declared, Model, Node
+from shapelens.ir.traversal import tensors_in
+from shapelens.ir.values import UNKNOWN, Monad, Scalar, Tensor, Value
+from shapelens.rules import control
+from shapelens.rules.table import PLUMBING
+from shapelens.transform.fold import constants_for
+from shapelens.transform.graphs import needed_names, pruned, rule_of, with_main
+
+
+def cut_between(model: Model, values: Mapping[str, Value], inputs: Sequence[str], outputs: Sequence[str]) -> Model:
+    """No `outputs` means the model's own. Any of its inputs that the part still needs stays an input."""
+    part = _Part(model, values)
+    starts = list(dict.fromkeys(map(part.find, inputs)))
+    ends = list(dict.fromkeys(map(part.find, outputs))) or model.main.outputs
+    model = part.between(starts, ends, part.downstream(starts) if starts else set(model.main.nodes))
+    if unused := [name for name in starts if name not in model.main.inputs]:
+        raise RequestError(f'No output of the part depends on "{model.label(unused[0])}"; choose a tensor before them.')
+    return model
+
+
+def cut_scope(model: Model, values: Mapping[str, Value], scope: str) -> Model:
+    part = _Part(model, values)
+    main = model.main
+    live = part.downstream(main.inputs)
+    inside = part.in_scope(scope, live)
+    read_outside = {*main.outputs}
+    for node in reversed(main.nodes):
+        # Plumbing that leads only to a monad orders effects and is no reader.
+        is_plumbing = model.operators.family(node.op) == PLUMBING
+        is_idle = isinstance(values.get(node.key), Monad) or (is_plumbing and read_outside.isdisjoint(node.outputs))
+        if node not in inside and not is_idle:
+            read_outside.update(part.reads(node))
+    made = [name for node in main.nodes if node in inside for name in node.outputs if name in read_outside]
+    ends = [name for name in made if any(tensors_in(name, values.get(name, UNKNOWN))) or values.get(name) is UNKNOWN]
+    if not ends:
+        raise RequestError(f'No tensor leaves the scope "{scope}" at these sizes; choose a wider one.')
+    outer = [name for node in main.nodes if node in live and node not in inside for name in node.outputs]
+    return part.between([name for name in outer if part.is_data(name)], ends, inside)
+
+
+class _Part:
+    def __init__(self, model: Model, values: Mapping[str, Value]) -> None:
+        self.model = model
+        self.values = values
+        self.editor = editor_for(self.model)
+        self.scopes = Scopes(self.model)
+
+    def reads(self, node: Node) -> list[str]:
+        """With what the functions that it names read from around them."""
+        bodies = filter(None, map(self.model.functions.get, node.inputs))
+        return [*node.inputs, *(name for body in bodies for name in self.scopes.free_variables[body])]
+
+    def downstream(self, names: Iterable[str]) -> set[Node]:
+        reached, nodes = set(names), set()
+        for node in self.model.main.nodes:
+            if not reached.isdisjoint(self.reads(node)) and not isinstance(self.values.get(node.key), Monad):
+                reached.update(filter(None, node.outputs))
+                nodes.add(node)
+        return nodes
+
+    def is_data(self, name: str) -> bool:
+        """Sizes and tuples make poor inputs, so what computes them joins the part."""
+        value = self.values.get(name)
+        return isinstance(value, Tensor) and (value.elements is None or not value.dtype or value.dtype.is_float)
+
+    def find(self, wanted: str) -> str:
+        """A tensor of the main function by its name, its label, its key in a report, or its node's name."""
+        model, main = self.model, self.model.main
+        names = [*main.inputs, *(name for node in main.nodes for name in node.outputs if name)]
+        found = [name for name in names if name == wanted] or [name for name in names if model.label(name) == wanted]
+        found = found or [
+            name for node in main.nodes if wanted and node.name == wanted for name in node.outputs if name
+        ]
+        whole, _, index = wanted.rpartition("#")
+        if not found and whole and index.isdecimal():
+            whole = self.find(whole)
+            found = [node.key for node in main.nodes if self._item_taken(node) == (whole, int(index))][:1]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise RequestError(f'"{wanted}" could be {listed(found)}; name one of these.')
+        if any(wanted in (name, model.label(name)) for node in model.nodes() for name in node.outputs):
+            raise RequestError(
+                f'"{wanted}" is inside a branch or loop; choose a tensor outside it, or fold the branch.'
+            )
+        near = get_close_matches(wanted, [model.label(name) for name in names])
+        hint = f"the nearest names are {listed(near)}" if near else "`shapelens infer --all` lists them"
+        raise RequestError(f'The model has no tensor "{wanted}"; {hint}.')
+
+    def _item_taken(self, node: Node) -> tuple[str, object] | None:
+        index = self.values.get(node.inputs[1]) if rule_of(self.model, node) is control.get_item else None
+        return (node.inputs[0], index.value) if isinstance(index, Scalar) else None
+
+    def in_scope(self, scope: str, nodes: set[Node]) -> set[Node]:
+        """The leading steps of the path may be left out where that is not ambiguous."""
+        steps = f"/{scope.strip('/')}/"
+        matches: dict[str, set[Node]] = {}
+        for node in nodes:
+            before, found, _ = f"/{node.scope}/".partition(steps)
+            if found:
+                matches.setdefault((before + found).strip("/"), set()).add(node)
+        if len(matches) == 1 or steps.strip("/") in matches:
+            return matches.get(steps.strip("/")) or matches.popitem()[1]
+        if matches:
+            raise RequestError(f'"{scope}" could be the scope {listed(sorted(matches))}; name one of these.')
+        scopes = {node.scope.removeprefix("Default/").rpartition("/")[0] or node.scope for node in nodes}
+        near = get_close_matches(scope, scopes, cutoff=0.4) or sorted(filter(None, scopes))
+        hint = f"it has {listed(near)}" if near else "it has none, so cut between tensors"
+        raise RequestError(f'The model has no scope "{scope}"; {hint}.')
+
+    def between(self, starts: Sequence[str], ends: Sequence[str], inside: set[Node]) -> Model:
+        main, editor, given = self.model.main, self.editor, set(starts)
+        made = {name for node in inside for name in node.outputs}
+        nodes: list[Node] = []
+        for node in main.nodes:
+            value = self.values.get(node.key)
+            if not given.isdisjoint(node.outputs):
+                outputs = tuple(editor.new_name("unused") if name in given else name for name in node.outputs)
+                nodes.append(replace(node, outputs=outputs))
+            elif node in inside:
+                nodes.append(node)
+            elif isinstance(value, Monad) and made.isdisjoint(node.inputs):
+                # The effects that it waits for are left behind.
+                nodes.append(editor.node(CONSTANT, (), node.key, value=value))
+            elif isinstance(value, Monad):
+                made.add(node.key)
+                nodes.append(node)
+            else:
+                nodes += constants_for(editor, node, self.values) or [node]
+        declared = dict(self.model.declared)
+        if len(ends) > 1 and editor.make_tuple:
+            items = tuple(declared.get(name, Declared("other")) for name in ends)
+            ends = [editor.add(editor.make_tuple, *ends)]
+            declared[ends[0]] = Declared("tuple", items=items)
+        part = replace(main, nodes=nodes + editor.take_added(), outputs=tuple(ends))
+        model = pruned(with_main(self.model, part))
+        needed = needed_names(model)
+        inputs = tuple(name for name in dict.fromkeys([*starts, *main.inputs]) if name in needed)
+        return with_main(replace(model, declared=declared), replace(model.main, inputs=inputs))

@@ -1,0 +1,135 @@
+"""The ways in which one node could follow the freed sizes."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
+
+from shapelens.analysis.outcomes import rerun
+from shapelens.ir.graph import Model, Node
+from shapelens.ir.traversal import substitute_in
+from shapelens.ir.values import Tensor, Undecided, Value
+from shapelens.rules.arguments import Values, elements_in
+from shapelens.rules.layout.reshaping import reshape
+from shapelens.symbolic import Dim, Expr, product, substitute, symbols_of
+from shapelens.transform.free.sizes import Freed
+from shapelens.transform.graphs import rule_of
+
+MAX_OPTIONS = 32
+
+Merged: TypeAlias = Mapping[Dim, tuple[tuple[int, Dim], ...]]
+"""For a size that a reshape merged, its freed factors, each after the product of what lies before it in the axis."""
+
+
+class Option(NamedTuple):
+    sizes: tuple[Dim, ...] | None
+    """What the node's list of sizes becomes; None to leave it."""
+    merged: Merged
+
+
+KEEP = Option(None, {})
+
+
+class _Factor(NamedTuple):
+    """A freed size in row-major order: the products of the old sizes before it, and up to and including it."""
+
+    size: Dim
+    start: int
+    end: int
+
+
+def is_reshape(model: Model, node: Node) -> bool:
+    return rule_of(model, node) is reshape and len(node.inputs) > 1
+
+
+def reshape_options(model: Model, freed: Freed, node: Node, operands: Values, merged: Merged) -> list[Option] | None:
+    """A reshape keeps the order of elements, which says where a freed size lands. None if the shapes are unknown."""
+    x, target = operands[:2]
+    freed = freed.absent_from(target)
+    if not freed.old:
+        return [KEEP]
+    if not isinstance(x, Tensor) or x.dims is None:
+        return None
+    factors = _factors(freed, x.dims, merged)
+    if not factors:
+        return [KEEP]
+    (before,) = rerun(model, node, (substitute_in(x, freed.old), *operands[1:])).results
+    (as_it_is,) = rerun(model, node, operands).results
+    if not isinstance(before, Tensor) or before.dims is None:
+        return None
+    old = [freed.at(size) or 1 for size in before.dims]
+    starts = list(itertools.accumulate(old, operator.mul, initial=1))
+    options = []
+    for axes in itertools.islice(itertools.product(*(_axes_for(freed, each, starts) for each in factors)), MAX_OPTIONS):
+        sizes, now_merged = list(before.dims), {}
+        for axis in set(axes):
+            here = [each for each, chosen in zip(factors, axes, strict=True) if chosen == axis]
+            grown = product(each.size for each in here)
+            was = substitute(grown, freed.old)
+            sizes[axis] = grown if sizes[axis] == was else sizes[axis] * grown // was
+            if sizes[axis] != here[0].size and all(starts[axis] <= f.start <= f.end <= starts[axis + 1] for f in here):
+                now_merged[sizes[axis]] = tuple((each.start // starts[axis], each.size) for each in here)
+        stays = isinstance(as_it_is, Tensor) and as_it_is.dims and all(map(freed.agree, as_it_is.dims, sizes))
+        options.append(Option(None if stays else tuple(sizes), now_merged))
+    return options
+
+
+def size_options(freed: Freed, x: Value, listed: Value) -> list[Option]:
+    """For an operator that lists its result's sizes: an entry equal to an old size may have been that size."""
+    try:
+        entries = elements_in(listed)
+    except Undecided:
+        return [KEEP]
+    sizes = [entry for entry in entries if isinstance(entry, int | Expr)]
+    if len(sizes) < len(entries):
+        return [KEEP]
+    dims = x.dims or () if isinstance(x, Tensor) else ()
+    aligned = ([1] * len(sizes) + list(dims))[-len(sizes) :] if sizes else []
+    choices = []
+    for size, own in zip(sizes, aligned, strict=True):
+        # An axis that is broadcast may have been any size; but beside a batch of 1, a second 1 is just a 1.
+        is_open = own == 1 and not (size == 1 and any(map(freed.moves, dims)))
+        candidates: list[Dim] = [own] if freed.moves(own) else list(freed.old) if is_open else []
+        choices.append([size, *(each for each in candidates if freed.at(each) == size)])
+    changed = itertools.islice(itertools.product(*choices), 1, MAX_OPTIONS)
+    return [KEEP, *(Option(each, {}) for each in changed if _each_once(freed, each))]
+
+
+def repeats_to_match(freed: Freed, part: Value, others: Values) -> tuple[Dim, ...] | None:
+    """How to tile a constant with a size of 1 where the tensors that it is joined to have a freed size."""
+    if not isinstance(part, Tensor) or not part.dims:
+        return None
+    shapes = [other.dims for other in others if isinstance(other, Tensor) and len(other.dims or ()) == part.rank]
+    repeats = tuple(
+        next((size for size in sizes if own == 1 == freed.at(size) and freed.moves(size)), 1)
+        for own, *sizes in zip(part.dims, *filter(None, shapes), strict=True)
+    )
+    return repeats if any(map(freed.moves, repeats)) else None
+
+
+def _each_once(freed: Freed, sizes: tuple[Dim, ...]) -> bool:
+    """Any 1 could be a batch of 1, but only one of them."""
+    return all(sizes.count(each) < 2 for each, was in freed.old.items() if was == 1)
+
+
+def _factors(freed: Freed, dims: tuple[Dim, ...], merged: Merged) -> list[_Factor]:
+    factors, start = [], 1
+    for size in dims:
+        for before, part in merged.get(size, ((1, size),)):
+            if freed.moves(part):
+                factors.append(_Factor(part, start * before, start * before * (freed.at(part) or 1)))
+        start *= freed.at(size) or 1
+    return factors
+
+
+def _axes_for(freed: Freed, factor: _Factor, starts: list[int]) -> list[int]:
+    """An axis of its own if there is one, else the axes that could hold all of it, else those that it is split over."""
+    spans = list(enumerate(itertools.pairwise(starts)))
+    was_one = factor.start == factor.end or any(freed.old.get(each) == 1 for each in symbols_of(factor.size))
+    return (
+        [axis for axis, (start, end) in spans if was_one and factor.start <= start == end <= factor.end]
+        or [axis for axis, (start, end) in spans if start < end and factor.start % start == 0 == end % factor.end]
+        or [axis for axis, (start, end) in spans if start < min(end, factor.end) and end > factor.start]
+    )

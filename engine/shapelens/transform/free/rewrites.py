@@ -1,0 +1,132 @@
+"""Carries out the chosen rewrites, and says what they were or what stood in the way."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from shapelens.analysis.names import listed
+from shapelens.errors import ShapelensError
+from shapelens.formats.editing import Editor
+from shapelens.ir.graph import CONSTANT, Model, Node
+from shapelens.ir.values import Tensor, Value
+from shapelens.rules import control
+from shapelens.rules.arguments import elements_in
+from shapelens.symbolic import Dim, Symbol
+from shapelens.transform.free.placement import is_reshape
+from shapelens.transform.free.sizes import Freed
+from shapelens.transform.graphs import described, producers_of, pruned, rule_of, with_main
+
+_SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.FloorDiv: "//", ast.Mod: "%"}
+
+
+class CannotFree(ShapelensError):
+    """There is no right rewrite, or more than one."""
+
+
+class Rewrite(NamedTuple):
+    """The node's input at `position` becomes `sizes`, or with `tiles` is repeated that often along each axis."""
+
+    node: Node
+    position: int
+    sizes: tuple[Dim, ...]
+    before: Value
+    first_input: Value
+    tiles: bool = False
+
+
+def blame(model: Model, sizes: Iterable[Symbol], node: Node, reason: str) -> CannotFree:
+    producers = producers_of(model)
+    constants = []
+    for name in node.inputs:
+        if name in producers and rule_of(model, producers[name]) is control.identity and producers[name].inputs:
+            name = producers[name].inputs[0]
+        producer = producers.get(name)
+        if name in model.weights or (producer and producer.op.name == CONSTANT and _has_shape(producer)):
+            constants.append(f'"{model.label(name)}"')
+    holding = f" with the constant {' and '.join(constants)}" if constants else ""
+    return CannotFree(
+        f"{listed(each.name for each in sizes)} cannot be freed at {described(model, node)}{holding}: {reason}."
+    )
+
+
+def _has_shape(constant: Node) -> bool:
+    """MindIR passes flags and axes as constants too."""
+    return not isinstance(constant.op.attributes["value"], int | float | str | None)
+
+
+def apply(
+    editor: Editor, freed: Freed, rewrites: list[Rewrite], inputs: Mapping[str, Value]
+) -> tuple[Model, list[str]]:
+    model = editor.model
+    by_node: dict[Node, list[Rewrite]] = {}
+    for rewrite in rewrites:
+        by_node.setdefault(rewrite.node, []).append(rewrite)
+    builder = _SizeBuilder(editor)
+    for name, value in inputs.items():
+        builder.learn(name, value)
+    nodes, sentences = [], []
+    for node in model.main.nodes:
+        operands = list(node.inputs)
+        for rewrite in by_node.get(node, ()):
+            sizes, old = _as_written(model, rewrite), node.inputs[rewrite.position]
+            builder.learn(node.inputs[0], rewrite.first_input if rewrite.position and not rewrite.tiles else None)
+            try:
+                listed = editor.sizes([size if isinstance(size, int) else builder.size(str(size)) for size in sizes])
+            except LookupError:
+                raise blame(
+                    model, freed, node, f"the sizes {_text(sizes)} cannot be computed from the inputs"
+                ) from None
+            operands[rewrite.position] = editor.add("Tile", old, listed) if rewrite.tiles else listed
+            change = f"is now repeated {_text(sizes)} times"
+            if not rewrite.tiles:
+                change = f"was {_text(elements_in(rewrite.before))} and is now {_text(sizes)}"
+            sentences.append(f'{described(model, node)}: "{model.label(old)}" {change}')
+        nodes += [*editor.take_added(), replace(node, inputs=tuple(operands)) if node in by_node else node]
+    return pruned(with_main(model, replace(model.main, nodes=nodes))), sentences
+
+
+def _as_written(model: Model, rewrite: Rewrite) -> tuple[Dim, ...]:
+    """A reshape works out one size for itself, so it is left the hardest."""
+    sizes = list(rewrite.sizes)
+    free = [axis for axis, size in enumerate(sizes) if not isinstance(size, int)]
+    if free and is_reshape(model, rewrite.node):
+        sizes[max(reversed(free), key=lambda axis: (not str(sizes[axis]).isidentifier(), axis))] = -1
+    return tuple(sizes)
+
+
+def _text(sizes: tuple[object, ...]) -> str:
+    return f"[{', '.join(map(str, sizes))}]"
+
+
+class _SizeBuilder:
+    """Adds the nodes that compute a formula, from the tensors whose axes it has been shown."""
+
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._axes: dict[str, tuple[str, int]] = {}
+        self._built: dict[str, str] = {}
+
+    def learn(self, name: str, value: Value | None) -> None:
+        for axis, size in enumerate(value.dims or () if isinstance(value, Tensor) else ()):
+            if not isinstance(size, int):
+                self._axes.setdefault(ast.unparse(ast.parse(str(size))), (name, axis))
+
+    def size(self, formula: str) -> str:
+        return self._build(ast.parse(formula, mode="eval").body)
+
+    def _build(self, tree: ast.expr) -> str:
+        text = ast.unparse(tree)
+        if text not in self._built:
+            if text in self._axes:
+                self._built[text] = self._editor.size_of(*self._axes[text])
+            elif text.removeprefix("-").isdecimal():
+                self._built[text] = self._editor.number(int(text))
+            elif isinstance(tree, ast.BinOp):
+                sign = _SIGNS[type(tree.op)]
+                self._built[text] = self._editor.arithmetic(sign, self._build(tree.left), self._build(tree.right))
+            else:
+                raise LookupError(text)
+        return self._built[text]

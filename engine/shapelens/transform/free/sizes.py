@@ -1,0 +1,77 @@
+"""The sizes that are being freed, and formulas tried at their old values and at others."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from shapelens.ir.traversal import symbols_in
+from shapelens.ir.values import Value
+from shapelens.symbolic import Dim, Symbol, Truth, evaluate, symbols_of
+
+_ANY_SIZE = 64
+"""For the sizes that were free already. It divides by the usual strides."""
+_ENOUGH_TRIALS = 2
+"""One other size can work by chance, as a batch of 2 does beside 2 heads."""
+
+
+class Freed:
+    def __init__(self, old: Mapping[Symbol, int]) -> None:
+        self.old = old
+        # Multiples keep whatever divided the old size, and fractions stay under a limit that it reached.
+        self._trials = {
+            each: sorted({was // 4, was // 2, was * 2, was * 3, was * 5} - {0}) for each, was in old.items()
+        }
+        self._values: dict[tuple[object, ...], int | None] = {}
+
+    def moves(self, formula: Dim | Truth) -> bool:
+        return not self.old.keys().isdisjoint(symbols_of(formula))
+
+    def absent_from(self, value: Value) -> Freed:
+        present = symbols_in(value)
+        if present.isdisjoint(self.old):
+            return self
+        return Freed({each: was for each, was in self.old.items() if each not in present})
+
+    def at(self, formula: Dim | Truth, changed: Symbol | None = None, size: int = 0) -> int | None:
+        """The value at the old sizes, but for `changed`. None where it divides by zero."""
+        if isinstance(formula, int):
+            return formula
+        key = formula, changed, size
+        if key not in self._values:
+            sizes = {
+                each.name: size if each is changed else self.old.get(each) or int(min(_ANY_SIZE, each.high))
+                for each in symbols_of(formula)
+            }
+            try:
+                self._values[key] = evaluate(formula, sizes)
+            except ZeroDivisionError:
+                self._values[key] = None
+        return self._values[key]
+
+    def blocked_by(self, condition: Truth) -> list[Symbol]:
+        """The freed sizes to which the condition leaves hardly any value but their old one."""
+        if isinstance(condition, bool):
+            return [] if condition else list(self.old)
+        if not self.at(condition):
+            return []
+        return [
+            each
+            for each, trials in self._trials.items()
+            if each in condition.symbols
+            and sum(bool(self.at(condition, each, size)) for size in trials) < _ENOUGH_TRIALS
+        ]
+
+    def agree(self, one: Dim, other: Dim) -> bool:
+        return self.at(one) == self.at(other) and all(
+            self.at(one, each, size) == self.at(other, each, size)
+            for each, was in self.old.items()
+            for size in (was * 2, was * 3)
+        )
+
+    def growth(self, dims: tuple[Dim, ...], each: Symbol) -> float:
+        """How many times as large a tensor is when this size doubles."""
+        growth = 1.0
+        for size in dims:
+            if not isinstance(size, int):
+                growth *= (self.at(size, each, self.old[each] * 2) or 0) / (self.at(size) or 1)
+        return growth
