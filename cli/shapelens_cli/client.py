@@ -1,0 +1,105 @@
+"""The REST client. Every call that it makes is safe to repeat, so it outlasts a broken connection or a restart."""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from shapelens.errors import ShapelensError
+
+CHUNK_BYTES = 16 << 20
+PATIENCE_SECONDS = 120
+WAIT_SECONDS = 25
+PASSING = (502, 503, 504)
+
+
+class ServerError(ShapelensError):
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Client:
+    def __init__(self, url: str, token: str) -> None:
+        self.url = url.strip().rstrip("/").removesuffix("/api/v1")
+        if not self.url.startswith(("http://", "https://")):
+            raise ServerError(f"SHAPELENS_URL must start with http:// or https://, and is {url!r}.")
+        if not (token.isascii() and token.strip().isprintable()):
+            raise ServerError("SHAPELENS_TOKEN holds characters that no token has; copy it again.")
+        headers = {"Authorization": f"Bearer {token.strip()}"}
+        try:
+            # Sealing a very large file takes the server minutes.
+            self.http = httpx.Client(
+                base_url=f"{self.url}/api/v1/", headers=headers, timeout=httpx.Timeout(60, read=900)
+            )
+        except httpx.InvalidURL as error:
+            raise ServerError(f"SHAPELENS_URL is not an address: {error}.") from None
+        self.reached = False
+
+    def call(self, method: str, path: str, **arguments: Any) -> Any:
+        give_up, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
+        while True:
+            try:
+                response = self.http.request(method, path, **arguments)
+                self.reached = True
+                if response.status_code not in PASSING or time.monotonic() > give_up:
+                    return self._answer(response)
+            except httpx.TransportError as error:
+                # A server that has never answered is more likely a wrong address than a restart.
+                if time.monotonic() > give_up or (not self.reached and pause > 0.5):
+                    raise ServerError(
+                        f"Cannot reach {self.url} ({error}); check SHAPELENS_URL and the server."
+                    ) from None
+            time.sleep(pause)
+            pause = min(2 * pause, 5)
+
+    def _answer(self, response: httpx.Response) -> Any:
+        status = response.status_code
+        if response.is_redirect:
+            raise ServerError(f"{self.url} redirects to {response.headers.get('location')}; correct SHAPELENS_URL.")
+        try:
+            answer = response.json()
+            if response.is_success:
+                return answer
+            raise ServerError(answer["error"]["message"], status)
+        except (ValueError, LookupError, TypeError):
+            raise ServerError(f"{self.url} answered {status}, but not as shapelens; check SHAPELENS_URL.") from None
+
+    def upload(self, name: str, path: Path, on_sent: Callable[[int], None]) -> str:
+        """Its digest lets the server verify the file, and find an upload that an earlier run left unfinished."""
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            upload = self.call("POST", "uploads/", json={"path": name, "size": file.tell(), "sha256": digest})
+            address = f"uploads/{upload['id']}/"
+            while (offset := upload["offset"]) < upload["size"]:
+                on_sent(offset)
+                file.seek(offset)
+                if not (chunk := file.read(CHUNK_BYTES)):
+                    raise ServerError(f"{path} shrank while it was being sent; push it again.")
+                try:
+                    upload = self.call("PUT", address, params={"offset": offset}, content=chunk)
+                except ServerError as error:
+                    if error.status != 409:  # Part of the chunk had arrived before the connection broke.
+                        raise
+                    upload = self.call("GET", address)
+        return str(upload["id"])
+
+    def settled(self, version: dict[str, Any], seconds: float) -> dict[str, Any]:
+        """The version once its analysis, diff and checks have ended."""
+        give_up = time.monotonic() + seconds
+        while "pending" in (version["status"], version["compatibility"], version["checks"]):
+            asked = time.monotonic()
+            if asked > give_up:
+                raise ServerError(
+                    f"The jobs of {version['url']} have not ended after {seconds:g} s; is a worker running?"
+                )
+            wait = min(WAIT_SECONDS, give_up - asked)
+            version, before = self.call("GET", f"versions/{version['id']}/", params={"wait": wait}), version
+            if version == before:  # A busy server answers at once.
+                time.sleep(max(0, asked + 1 - time.monotonic()))
+        return version

@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+import os
+import tempfile
+import webbrowser
+from pathlib import Path
+
+import click
+
+import shapelens_web
+from shapelens_cli.model_files import files_of
+from shapelens_cli.options import model_argument
+
+
+@click.command("view")
+@model_argument
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default a free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+def command(model: Path, port: int, no_browser: bool) -> None:
+    """Open a model in the browser, on a server that keeps nothing."""
+    files = files_of(model)
+    # The services of a real installation must not receive this model.
+    for name in [name for name in os.environ if name.startswith("SHAPELENS_") and "_JOB_" not in name]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory(prefix="shapelens-") as folder:
+        os.environ.update(SHAPELENS_DATA=folder, DATABASE_URL="", REDIS_URL="")
+        shapelens_web.setup()
+        from shapelens_web.server import installation, supervisor
+
+        listener = supervisor.listen("127.0.0.1", port)
+        owner = installation.prepare()
+
+        def open_model() -> None:
+            link = supervisor.address_of(listener) + installation.link_to_new_version(owner, files)
+            click.echo(f"Open {link}\nCtrl-C stops the server.")
+            if not no_browser:
+                webbrowser.open(link)
+
+        supervisor.supervise(["web", "worker"], listener, open_model)

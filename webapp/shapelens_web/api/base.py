@@ -1,0 +1,122 @@
+"""What every resource shares."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from rest_framework import serializers
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.response import Response
+from rest_framework.viewsets import GenericViewSet
+
+from shapelens_web.accounts.actors import Actor
+from shapelens_web.accounts.models import Token, User
+from shapelens_web.errors import NotFound
+from shapelens_web.registry.storage import store
+
+MAX_WAIT_SECONDS = 30
+BINARY = {(200, "*/*"): OpenApiTypes.BINARY}
+
+
+class Body(serializers.Serializer[Any]):
+    """A request's body. A misspelt field is an error, because ignoring it would answer another question."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := [name for name in data if name not in self.fields]):
+            raise serializers.ValidationError({unknown[0]: [f"Not a field; there are {', '.join(self.fields)}."]})
+        return super().to_internal_value(data)
+
+
+class InTeam(Body):
+    team = serializers.UUIDField(required=False, help_text="Needed only by a caller with several teams.")
+
+
+class Filters(serializers.Serializer[Any]):
+    """A list's query. Each field's `source` is its look-up."""
+
+    team = serializers.UUIDField(required=False)
+
+
+class Wait(serializers.Serializer[Any]):
+    wait = serializers.FloatField(
+        default=0, min_value=0, help_text=f"Hold the reply until the work has ended, for {MAX_WAIT_SECONDS} s at most."
+    )
+
+    def validate_wait(self, seconds: float) -> float:
+        return min(MAX_WAIT_SECONDS, seconds)
+
+
+class Link(serializers.CharField):
+    """A path on this server, given as a full URL."""
+
+    def __init__(self, source: str = "get_absolute_url", **options: Any) -> None:
+        super().__init__(source=source, read_only=True, **options)
+
+    def to_representation(self, value: str) -> str:
+        return str(self.context["request"].build_absolute_uri(value))
+
+
+class OneFormat(DefaultContentNegotiation):
+    """Each endpoint has one format, whatever the caller accepts."""
+
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class Resource(GenericViewSet[Any]):
+    lookup_field = "id"
+    lookup_value_converter = "uuid"
+    content_negotiation_class = OneFormat  # type: ignore[assignment]
+    http_method_names = ["get", "head", "post", "put", "patch", "delete"]  # noqa: RUF012
+
+    bodies: ClassVar[dict[str, type[serializers.Serializer[Any]]]] = {}
+    queries: ClassVar[dict[str, type[serializers.Serializer[Any]]]] = {"list": Filters}
+
+    @cached_property
+    def actor(self) -> Actor:
+        if isinstance(self.request.auth, Token):
+            return Actor.holding(self.request.auth)
+        assert isinstance(self.request.user, User)
+        return Actor.signed_in(self.request.user)
+
+    def rows(self) -> QuerySet[Any]:
+        """What the caller may see."""
+        raise NotImplementedError
+
+    def get_queryset(self) -> QuerySet[Any]:
+        if getattr(self, "swagger_fake_view", False):
+            return self.serializer_class.Meta.model.objects.none()  # type: ignore[union-attr,no-any-return]
+        return self.rows()
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        return queryset.filter(**self.query()) if self.action == "list" else queryset
+
+    def body(self) -> dict[str, Any]:
+        return _validated(self.bodies[self.action](data=self.request.data))
+
+    def query(self) -> dict[str, Any]:
+        return _validated(self.queries[self.action](data=self.request.query_params.dict()))
+
+    def reply(self, row: object, *, created: bool = False, **more: object) -> Response:
+        return Response(self.get_serializer(row).data | more, status=201 if created else 200)
+
+
+def _validated(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+def stored_file(key: str, name: str) -> FileResponse:
+    """Always an attachment of a harmless type, since its name and contents come from users."""
+    try:
+        stream, size = store().open(key)
+    except (FileNotFoundError, NotADirectoryError):
+        raise NotFound(f"There is no file {name}.") from None
+    kind = "application/json" if name.endswith(".json") else "application/octet-stream"
+    response = FileResponse(stream, as_attachment=True, filename=name, content_type=kind)
+    response.block_size = 1 << 20
+    response["Content-Length"] = size
+    return response

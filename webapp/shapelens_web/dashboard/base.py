@@ -1,0 +1,72 @@
+"""What every page shares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+
+from shapelens_web.accounts.actors import Actor
+from shapelens_web.accounts.models import Role, Team, User
+
+P = ParamSpec("P")
+
+PAGE_ROWS = 20
+MAX_PAGE_DIGITS = 6
+
+
+class Visit:
+    """A signed-in person's request for a page."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        assert isinstance(request.user, User)
+        memberships = list(request.user.memberships.select_related("team").order_by("created_at"))
+        self.request = request
+        self.teams = {membership.team_id: membership.team for membership in memberships}
+        self.actor = Actor(request.user, {membership.team_id: membership.role for membership in memberships})
+
+    def team(self, team_id: UUID) -> Team:
+        if team_id not in self.teams:
+            raise Http404
+        return self.teams[team_id]
+
+    def asked(self, name: str) -> str:
+        return self.request.GET.get(name, "").replace("\0", "").strip()
+
+    def render(self, template: str, team_id: UUID | None, **context: object) -> HttpResponse:
+        context["teams"] = list(self.teams.values())
+        if team_id:
+            context["team"] = self.team(team_id)
+            context["may_edit"] = self.actor.has(Role.MEMBER, team_id)
+            context["is_owner"] = self.actor.has(Role.OWNER, team_id)
+        return render(self.request, template, context)
+
+    def paged(self, rows: QuerySet[Any, Any]) -> "Page":
+        """Fetches one row too many, which tells of a next page without counting them all."""
+        asked = self.asked("page")
+        number = max(1, int(asked)) if asked.isdecimal() and len(asked) <= MAX_PAGE_DIGITS else 1
+        found = list(rows[(number - 1) * PAGE_ROWS : number * PAGE_ROWS + 1])
+        return Page(found[:PAGE_ROWS], number - 1, number + 1 if len(found) > PAGE_ROWS else 0)
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[Any]
+    newer: int
+    older: int
+
+
+def page(view: Callable[Concatenate[Visit, P], HttpResponse]) -> Callable[..., HttpResponse]:
+    @require_safe
+    @cache_control(private=True, no_cache=True)
+    @wraps(view)
+    def respond(request: HttpRequest, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
+        return view(Visit(request), *args, **kwargs)
+
+    return respond

@@ -1,0 +1,83 @@
+"""The pages of a model, a version and a job."""
+
+import json
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+
+from shapelens.checks import Checks
+from shapelens_web.dashboard.base import PAGE_ROWS, Visit, page
+from shapelens_web.dashboard.figures import charts_of, version_rows, with_figures
+from shapelens_web.dashboard.team_pages import job_rows
+from shapelens_web.jobs.models import Job, Kind
+from shapelens_web.jobs.routine import current_analysis
+from shapelens_web.registry.models import Model, Version
+
+DRAWN = (Kind.SYMBOLIC, Kind.INFER, Kind.DIFF)
+CHOICES = 100
+
+
+def _version(visit: Visit, id: UUID) -> Version:
+    return get_object_or_404(Version.objects.visible_to(visit.actor).select_related("model__project"), id=id)
+
+
+def _presets(model: Model) -> str:
+    sizes = Checks.from_toml(model.checks).sizes
+    return json.dumps([{"name": name, "request": request.to_json()} for name, request in sizes.items()])
+
+
+@page
+def model(visit: Visit, id: UUID) -> HttpResponse:
+    found = get_object_or_404(Model.objects.visible_to(visit.actor).select_related("project"), id=id)
+    shown = visit.paged(version_rows(found.versions.order_by("-created_at")))
+    aliases = list(found.aliases.order_by("name").values("id", "name", "version_id", "version__number"))
+    for row in shown.rows:
+        row["aliases"] = [alias["name"] for alias in aliases if alias["version_id"] == row["id"]]
+    return visit.render(
+        "model.html",
+        found.team_id,
+        model=found,
+        page=shown,
+        rows=with_figures(shown.rows),
+        aliases=aliases,
+        trend=charts_of(found.versions.all()),
+    )
+
+
+@page
+def version(visit: Visit, id: UUID) -> HttpResponse:
+    found = _version(visit, id)
+    analysis = current_analysis(found)
+    return visit.render(
+        "graph.html", found.team_id, version=found, model=found.model, job=analysis, presets=_presets(found.model)
+    )
+
+
+@page
+def details(visit: Visit, id: UUID) -> HttpResponse:
+    found = _version(visit, id)
+    others = found.model.versions.exclude(id=found.id).order_by("-number")
+    return visit.render(
+        "details.html",
+        found.team_id,
+        version=found,
+        model=found.model,
+        files=found.files.select_related("blob"),
+        others=others.values("id", "number", "variant", "label")[:CHOICES],
+        jobs=job_rows(found.jobs.all())[:PAGE_ROWS],
+    )
+
+
+@page
+def job(visit: Visit, id: UUID) -> HttpResponse:
+    jobs = Job.objects.visible_to(visit.actor).select_related("version__model__project", "against__model")
+    found = get_object_or_404(jobs, id=id)
+    return visit.render(
+        "graph.html" if found.kind in DRAWN else "job.html",
+        found.team_id,
+        job=found,
+        version=found.version,
+        model=found.version.model,
+        presets=_presets(found.version.model),
+    )

@@ -1,0 +1,100 @@
+"""A team's overview, jobs, activity and settings, and one's own account."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from shapelens_web.accounts.credentials import invitations_of, tokens_of
+from shapelens_web.accounts.models import Activity, Membership, Role
+from shapelens_web.dashboard.base import Visit, page
+from shapelens_web.dashboard.figures import charts_of, version_rows, with_figures
+from shapelens_web.jobs.models import Job, Kind, State
+from shapelens_web.registry.models import Gate, Project, Status, Version
+
+GLANCE_ROWS = 5
+BROKEN = Q(status__in=(Status.FAILED, Status.PROBLEMS))
+BREAKING = Q(compatibility=Gate.FAILED)
+FAILING = Q(checks__in=(Gate.FAILED, Gate.UNDECIDED))
+SHOWN = {"attention": BROKEN | BREAKING | FAILING, "broken": BROKEN, "breaking": BREAKING, "failing": FAILING}
+SEARCHED = ("model__name", "model__project__name", "variant", "label", "commit", "format")
+
+
+def job_rows(jobs: QuerySet[Job]) -> QuerySet[Job, Any]:
+    return jobs.order_by("-created_at").values(
+        *("id", "kind", "state", "stage", "error", "created_at"),
+        *("version_id", "version__number", "version__model__name"),
+    )
+
+
+@page
+def home(visit: Visit) -> HttpResponse:
+    return redirect(next(iter(visit.teams.values()), "account"))
+
+
+@page
+def account(visit: Visit) -> HttpResponse:
+    return visit.render("account.html", None, memberships=visit.actor.user.memberships.select_related("team"))
+
+
+@page
+def overview(visit: Visit, id: UUID) -> HttpResponse:
+    team = visit.team(id)
+    versions = Version.objects.visible_to(visit.actor).filter(team=team).order_by("-created_at")
+    latest = versions.filter(is_latest=True)
+    search, project, show = visit.asked("search"), visit.asked("project"), visit.asked("show")
+    # A search also looks through older versions, for a label or a commit.
+    listed = versions.filter(Q(is_latest=True) | Q(label=search) | Q(commit__startswith=search)) if search else latest
+    for word in search.split()[:8]:
+        listed = listed.filter(Q(*((f"{field}__icontains", word) for field in SEARCHED), _connector=Q.OR))
+    if project:
+        listed = listed.filter(model__project__name=project)
+    shown = visit.paged(version_rows(listed.filter(SHOWN.get(show, Q()))))
+    newest = shown.rows[0] if shown.rows else None
+    attention = ("id", "number", "model__name", "message", "status", "compatibility", "checks", "diff_job", "check_job")
+    return visit.render(
+        "team.html",
+        id,
+        page=shown,
+        rows=with_figures(shown.rows),
+        filtered=bool(search or project or show or shown.newer),
+        projects=list(Project.objects.visible_to(visit.actor).filter(team=team).values_list("name", flat=True)),
+        attention=latest.filter(SHOWN["attention"]).values(*attention)[:GLANCE_ROWS],
+        newest=newest,
+        trend=newest and charts_of(versions.filter(model_id=newest["model_id"])),
+        jobs=job_rows(Job.objects.visible_to(visit.actor).filter(team=team))[:GLANCE_ROWS],
+        activity=_activity(visit, id)[:GLANCE_ROWS],
+    )
+
+
+@page
+def jobs(visit: Visit, id: UUID) -> HttpResponse:
+    filters = {name: visit.asked(name) for name in ("state", "kind") if visit.asked(name)}
+    shown = visit.paged(job_rows(Job.objects.visible_to(visit.actor).filter(team_id=id, **filters)))
+    return visit.render("jobs.html", id, page=shown, states=State.values, kinds=Kind.values)
+
+
+def _activity(visit: Visit, team_id: UUID) -> QuerySet[Activity, Any]:
+    entries = Activity.objects.visible_to(visit.actor).filter(team_id=team_id).order_by("-created_at")
+    return entries.values("who", "text", "link", "created_at")
+
+
+@page
+def activity(visit: Visit, id: UUID) -> HttpResponse:
+    return visit.render("activity.html", id, page=visit.paged(_activity(visit, id)))
+
+
+@page
+def settings(visit: Visit, id: UUID) -> HttpResponse:
+    actor = visit.actor
+    return visit.render(
+        "settings.html",
+        id,
+        members=Membership.objects.visible_to(actor).filter(team_id=id).select_related("user").order_by("created_at"),
+        invitations=invitations_of(actor).filter(team_id=id).order_by("created_at"),
+        tokens=tokens_of(actor).filter(team_id=id).order_by("created_at"),
+        projects=Project.objects.visible_to(actor).filter(team_id=id).order_by("name"),
+        roles=Role.values,
+    )

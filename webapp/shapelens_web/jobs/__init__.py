@@ -1,0 +1,1 @@
+"""The queue, its workers and the child process that runs the engine."""

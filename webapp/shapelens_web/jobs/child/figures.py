@@ -1,0 +1,25 @@
+"""The few numbers of an analysis that dashboards show."""
+
+from contextlib import suppress
+from typing import Any
+
+from shapelens.analysis import Analysis
+from shapelens.comparison.sizes import Sizes
+from shapelens.symbolic import evaluate
+
+SIZES_SHOWN = 6
+LARGEST_FIGURE = 10**300
+
+
+def figures_of(analysis: Analysis) -> dict[str, Any]:
+    """Where sizes are free, at the same typical ones at which a diff compares costs."""
+    cost, sizes = analysis.cost, Sizes(analysis, analysis, []).typical if analysis.ok else None
+    figures = {"parameters": cost.total.parameters, "flops": None, "memory": None, "measured_at": ""}
+    if sizes is not None:
+        # A size that depends on the data has no value here.
+        with suppress(KeyError, ZeroDivisionError):
+            figures["flops"] = min(evaluate(cost.total.flops, sizes), LARGEST_FIGURE)
+            figures["memory"] = min(cost.memory.at(**sizes), LARGEST_FIGURE)
+        shown = [f"{name}={size}" for name, size in sizes.items()]
+        figures["measured_at"] = ", ".join(shown[:SIZES_SHOWN]) + (", …" if shown[SIZES_SHOWN:] else "")
+    return figures | {"format": analysis.model.format, "partial": bool(cost.partial)}

@@ -1,0 +1,9 @@
+from django.core.handlers.wsgi import WSGIHandler
+from django.urls import reverse
+
+from shapelens_web import setup
+
+setup()
+application = WSGIHandler()
+# Loading the routes imports every view, which the first request should not wait for.
+reverse("home")
