@@ -1,0 +1,1 @@
+"""Checks the MindIR rules against real MindSpore, at random shapes and arguments."""
