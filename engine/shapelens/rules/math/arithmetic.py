@@ -264,7 +264,7 @@ def on_scalars(ctx: Context, operands: Values, operation: Operation, typing: Typ
     dtype = typing(ctx, numbers)
     if operation in (DIVIDE, FLOOR_DIVIDE, MODULO):
         _require_divisor(ctx, numbers[1])
-    value = dtype and operation.compute(dtype, *[convert(number.value, dtype) for number in numbers])
+    value = operation.compute(dtype, *[convert(number.value, dtype) for number in numbers]) if dtype else None
     return Scalar(operation.gives or dtype, value)
 
 

@@ -9,7 +9,6 @@ from shapelens import types
 from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, equal_shapes
-from shapelens.rules.math.matrix import require_rank
 from shapelens.rules.math.promotion import complex_of, real_part
 from shapelens.rules.math.reduction import Retype, axes_from_front, reduced_shape
 from shapelens.symbolic import Dim, ge, minimum
@@ -119,7 +118,7 @@ def solve_with_copy(ctx: Context, right: Tensor, matrix: Tensor) -> tuple[Tensor
 
 def least_squares(ctx: Context, matrix: Tensor, right: Tensor) -> Tensor:
     batch, rows, unknowns = _matrices(ctx, matrix)
-    own, given, columns = ((), *require_rank(ctx, right, 1), 1) if right.rank < 2 else _matrices(ctx, right)
+    own, given, columns = _matrices(ctx, right.with_shape((*right.shape, 1)) if right.rank == 1 else right)
     ctx.agree(given, rows, "the right-hand side has {} rows, but the matrix has {}")
     return matrix.with_shape((*broadcast_shapes(ctx, batch, own), unknowns, columns))
 

@@ -149,7 +149,8 @@ def dequantising_matmul(
     """A 4-bit weight holds two numbers in each element of its last axis. With a scale, the result is quantised."""
     if weight.dtype is types.INT4:
         weight = weight.with_size(ctx.axis(-1, weight.rank), 2 * weight.shape[-1])
-    return matmul(ctx, x, weight, transpose_a, transpose_b, bias, typing=first, dtype=output_scale and types.INT8)
+    dtype = None if output_scale is None else types.INT8
+    return matmul(ctx, x, weight, transpose_a, transpose_b, bias, typing=first, dtype=dtype)
 
 
 def spliced_affine(

@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
@@ -7,7 +9,7 @@ from shapelens.rules.math.promotion import accumulated
 from shapelens.rules.nn.gradients import to_shape
 from shapelens.rules.sources import Attr, Input, Inputs
 
-RIGHT_FIRST = {"right": Input(0), "matrix": Input(1)}
+RIGHT_FIRST: dict[str, Any] = {"right": Input(0), "matrix": Input(1)}
 
 bind = TABLE.binder("matrix")
 bind(

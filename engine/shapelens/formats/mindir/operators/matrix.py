@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules.math import activations, matrix
@@ -6,8 +8,8 @@ from shapelens.rules.math.matrix import matmul
 from shapelens.rules.math.promotion import first, like_input, multiplied, promoted
 from shapelens.rules.sources import Attr, Input, Inputs
 
-TRANSPOSED = {"transpose_a": Input(2, "transpose_a"), "transpose_b": Input(3, "transpose_b")}
-ADDED_TO = {"bias": Input(0), "a": Input(1), "b": Input(2)}
+TRANSPOSED: dict[str, Any] = {"transpose_a": Input(2, "transpose_a"), "transpose_b": Input(3, "transpose_b")}
+ADDED_TO: dict[str, Any] = {"bias": Input(0), "a": Input(1), "b": Input(2)}
 NO_AXIS = -65530
 
 bind = TABLE.binder("matrix")

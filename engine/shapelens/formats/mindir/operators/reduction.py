@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
@@ -7,11 +9,11 @@ from shapelens.rules.math.promotion import accumulated, floating, real_part
 from shapelens.rules.math.reduction import accumulate, extreme_and_position, position_of_extreme, reduce, summarise
 from shapelens.rules.sources import Attr, Computed, Input, Inputs
 
-AXES = {"axes": Input(1, "axis", "dim", "dims"), "keep": Input(2, "keep_dims", "keepdim")}
-AXIS = {"axis": Input(1, "axis", default=0), "keep": Input(2, "keep_dims")}
-RUNNING = {"axis": Input(1), "exclusive": Input(2, "exclusive"), "reverse": Input(3, "reverse")}
-CORRECTED = {"axes": Input(1, "axis"), "keep": Input(3, "keep_dims")}
-NORM = {"axes": Input(2), "keep": Input(3), "retype": real_part}
+AXES: dict[str, Any] = {"axes": Input(1, "axis", "dim", "dims"), "keep": Input(2, "keep_dims", "keepdim")}
+AXIS: dict[str, Any] = {"axis": Input(1, "axis", default=0), "keep": Input(2, "keep_dims")}
+RUNNING: dict[str, Any] = {"axis": Input(1), "exclusive": Input(2, "exclusive"), "reverse": Input(3, "reverse")}
+CORRECTED: dict[str, Any] = {"axes": Input(1, "axis"), "keep": Input(3, "keep_dims")}
+NORM: dict[str, Any] = {"axes": Input(2), "keep": Input(3), "retype": real_part}
 DTYPE = dtype_argument(Input(3))
 INDICES_BECOME_INT64 = 203
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules.elementwise import same, unary
@@ -6,7 +8,7 @@ from shapelens.rules.math.spectral import transform
 from shapelens.rules.nn.gradients import to_shape
 from shapelens.rules.sources import Attr, Input
 
-SIZED = {"lengths": Input(1), "axes": Input(2)}
+SIZED: dict[str, Any] = {"lengths": Input(1), "axes": Input(2)}
 CORRELATION_MODES = {1: "same", 2: "valid", 3: "full"}
 
 bind = TABLE.binder("matrix")

@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens import types
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
@@ -6,10 +8,10 @@ from shapelens.rules.math.einsum import einsum
 from shapelens.rules.math.promotion import like_input
 from shapelens.rules.sources import Attr, Computed, Input, Inputs, Source
 
-TRANSPOSED = {"transpose_a": Attr("transA", default=0), "transpose_b": Attr("transB", default=0)}
-PACKED = {"inner": Attr("K"), "columns": Attr("N")}
+TRANSPOSED: dict[str, Any] = {"transpose_a": Attr("transA", default=0), "transpose_b": Attr("transB", default=0)}
+PACKED: dict[str, Any] = {"inner": Attr("K"), "columns": Attr("N")}
 OUTPUT_DTYPE = Attr("output_datatype").via(dtype_of)
-SPECTRUM = {"length": Input(1), "inverse": Attr("inverse"), "onesided": Attr("onesided")}
+SPECTRUM: dict[str, Any] = {"length": Input(1), "inverse": Attr("inverse"), "onesided": Attr("onesided")}
 
 
 def _when_transposed(name: str, otherwise: str) -> Source:

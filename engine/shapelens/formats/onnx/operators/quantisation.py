@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens import types
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
@@ -5,7 +7,7 @@ from shapelens.rules.math import arithmetic, quantisation
 from shapelens.rules.math.promotion import like_input
 from shapelens.rules.sources import Attr, Computed, Source
 
-SCALES = {"axis": Attr("axis"), "block": Attr("block_size")}
+SCALES: dict[str, Any] = {"axis": Attr("axis"), "block": Attr("block_size")}
 
 
 def _stated_or(fallback: Source) -> Source:

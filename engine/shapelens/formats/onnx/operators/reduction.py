@@ -1,12 +1,17 @@
+from typing import Any
+
 from shapelens import types
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.rules.math import elements, losses, reduction
 from shapelens.rules.sources import Attr, Input
 
 KEEP = Attr("keepdims", default=1)
-AXES = {"axes": Input(1, "axes"), "keep": KEEP, "empty_means_none": Attr("noop_with_empty_axes")}
-RUNNING = {"axis": Input(1), "exclusive": Attr("exclusive"), "reverse": Attr("reverse")}
-LOSS = {"weight": Input(2), "reduced": Attr("reduction", default="mean").via(lambda mode: mode != "none")}
+AXES: dict[str, Any] = {"axes": Input(1, "axes"), "keep": KEEP, "empty_means_none": Attr("noop_with_empty_axes")}
+RUNNING: dict[str, Any] = {"axis": Input(1), "exclusive": Attr("exclusive"), "reverse": Attr("reverse")}
+LOSS: dict[str, Any] = {
+    "weight": Input(2),
+    "reduced": Attr("reduction", default="mean").via(lambda mode: mode != "none"),
+}
 
 bind = TABLE.binder("reduction")
 bind("ReduceMean ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare", reduction.reduce, **AXES)
