@@ -92,7 +92,8 @@ class Request:
 def split_shape(shape: ShapeLike) -> tuple[str, ...]:
     """The text of each dimension, with `FREE` for one that is left open."""
     if isinstance(shape, str):
-        text = _unwrapped(unicodedata.normalize("NFKC", shape).replace("\u2212", "-").strip())
+        text = unicodedata.normalize("NFKC", shape).replace("\u2212", "-").strip()
+        text = _unwrapped(_unwrapped(text.removeprefix("torch.Size")))
         if _NUMBERS_APART.fullmatch(text) and not re.search(r"\d\s+-(?!1\b)", text):
             parts = re.findall(r"-?\d+|\?", text)
         else:

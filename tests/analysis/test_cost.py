@@ -1,0 +1,93 @@
+import pytest
+
+from shapelens import RequestError, load
+from shapelens.ir.data import TensorData, Weight
+from shapelens.reports.cost import parse_bytes
+from shapelens.symbolic import evaluate
+from shapelens.types import FLOAT32
+from tests.analysis.test_control_flow import COUNTED, branch, from_data, is_long, keep, loop
+from tests.graphs import analysed, function, model
+from tests.models import model_path
+
+
+def dense():
+    main = function("main(x) -> z", "w1 = Load w x", "h = MatMul x w1", "a = ReLU h", "b = Neg a", "z = Add a b")
+    main.nodes[1].scope, main.nodes[2].scope = "Default/net/fc/MatMul-op1", "Default/net/ReLU-op2"
+    made = model("mindir", main, x="n,8")
+    made.weights["w"] = Weight("w", TensorData(FLOAT32, (8, 4)))
+    return made
+
+
+def test_totals_nodes_and_scopes_are_formulas():
+    cost = analysed(dense()).cost
+    assert list(map(str, cost.total)) == ["32", "32*n", "76*n", "64*n"]
+    assert {node.key: amount.parameters for node, amount in cost.nodes.items()} == {"h": 32, "a": 0, "b": 0, "z": 0}
+    assert {scope: str(amount.flops) for scope, amount in cost.scopes.items()} == {"net": "68*n", "net/fc": "64*n"}
+    assert cost.partial == []
+
+
+def test_memory_is_split_and_temporaries_die_after_their_last_use():
+    memory = analysed(dense()).cost.memory
+    assert list(map(str, (memory.weights, memory.inputs, memory.outputs, memory.temporaries))) == [
+        "128",
+        "32*n",
+        "16*n",
+        "32*n",
+    ]
+    assert [evaluate(each, {"n": 1}) for each in memory.live] == [0, 16, 32, 32, 32]
+    assert memory.largest(128 + 80 * 10 + 79) == ("n", 10)
+    assert memory.largest(100) == ("n", None)
+
+
+def test_the_largest_size_within_a_budget_is_legal():
+    memory = load(model_path("mindir/net_unet")).symbolic(dims={"batch": 1, "w": "h"}).cost.memory
+    _, size = memory.largest(10**7)
+    assert size % 8 == 0
+    assert memory.at(h=size) <= 10**7 < memory.at(h=size + 8)
+
+
+def test_the_contract_can_end_the_sizes_before_the_budget_does():
+    bert = load(model_path("mindir/net_bert"))
+    assert bert.symbolic({"*": "1,seq"}).cost.memory.largest(10**12) == ("seq", 64)
+    with pytest.raises(RequestError, match="batch, seq are free"):
+        bert.symbolic({"*": "batch,seq"}).cost.memory.largest(10**9)
+
+
+def test_resnet50_has_its_published_size():
+    total = load(model_path("mindir/resnet50")).infer([1, 3, 224, 224]).cost.total
+    assert (round(total.parameters / 1e6, 1), round(total.macs / 1e9, 1)) == (25.6, 4.1)
+
+
+square = function("square(s) -> t", "t = MatMul s s")
+
+
+def test_a_branch_on_sizes_costs_what_its_side_does():
+    main = function("main(a) -> out", *is_long("a", 4, "c"), *branch("c", "square a", "keep a"))
+    cost = analysed(model("mindir", main, square, keep, a="n,n")).cost
+    assert [evaluate(cost.total.macs, {"n": n}) for n in (4, 5)] == [0, 125]
+    assert [evaluate(cost.nodes[square.nodes[0]].macs, {"n": n}) for n in (4, 5)] == [0, 125]
+
+
+def test_a_branch_on_data_costs_its_dearer_side():
+    main = function("main(a) -> out", *from_data("a", "c"), *branch("c", "keep a", "square a"))
+    assert analysed(model("mindir", main, square, keep, a="3,3")).cost.total.macs == 27
+
+
+def test_a_loop_costs_its_trips_or_is_partial():
+    step = ["next = MatMul s s"]
+    assert str(analysed(model("mindir", *loop(COUNTED, step), a="2,2", b="m")).cost.total.macs) == "8*m"
+    assert analysed(model("mindir", *loop(COUNTED, step), a="2,2", b="3")).cost.total.macs == 24
+    unknown = analysed(model("mindir", *loop(from_data("v", "go"), step), a="2,2", b="3")).cost
+    assert (unknown.total.macs, unknown.partial) == (8, ["a loop of unknown length counts once"])
+
+
+def test_an_operator_without_a_rule_makes_the_total_partial():
+    made = model("mindir", function("main(x) -> y", "y = Mystery x"), x="2")
+    assert analysed(made).cost.partial == ["shapes are unknown at Mystery"]
+
+
+@pytest.mark.parametrize(
+    ("text", "size"), [("512MB", 512e6), ("1.5 gb", 1.5e9), ("2GiB", 2**31), ("100", 100), ("4k", 4000)]
+)
+def test_budgets(text, size):
+    assert parse_bytes(text) == size
