@@ -31,7 +31,7 @@ def free_baked_sizes(analysis: Analysis) -> tuple[Analysis, list[str]]:
     sentences: list[str] = []
     if rewrites and editor is None:
         reason = "it holds the old size, and a .ms file cannot be rewritten; free its source model and convert that"
-        raise blame(model, old, rewrites[0].node, reason)
+        raise blame(model, freed.old, rewrites[0].node, reason)
     if rewrites and editor is not None:
         model, sentences = apply(editor, freed, rewrites, analysis.inputs)
         analysis = analyse(model, analysis.request)

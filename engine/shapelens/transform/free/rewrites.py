@@ -74,12 +74,12 @@ def apply(
             sizes, old = _as_written(model, rewrite), node.inputs[rewrite.position]
             builder.learn(node.inputs[0], rewrite.first_input if rewrite.position and not rewrite.tiles else None)
             try:
-                listed = editor.sizes([size if isinstance(size, int) else builder.size(str(size)) for size in sizes])
+                computed = editor.sizes([size if isinstance(size, int) else builder.size(str(size)) for size in sizes])
             except LookupError:
                 raise blame(
-                    model, freed, node, f"the sizes {_text(sizes)} cannot be computed from the inputs"
+                    model, freed.old, node, f"the sizes {_text(sizes)} cannot be computed from the inputs"
                 ) from None
-            operands[rewrite.position] = editor.add("Tile", old, listed) if rewrite.tiles else listed
+            operands[rewrite.position] = editor.add("Tile", old, computed) if rewrite.tiles else computed
             change = f"is now repeated {_text(sizes)} times"
             if not rewrite.tiles:
                 change = f"was {_text(elements_in(rewrite.before))} and is now {_text(sizes)}"

@@ -57,7 +57,8 @@ class Search:
         """The reshapes whose shapes were known."""
         self.from_inputs = set(self.model.main.inputs)
         self.producers: dict[str, Node] = {}
-        self.obstacle = ""
+        self.obstacle: tuple[list[Symbol], str] | None = None
+        """The sizes that the current node first ruled out, and why."""
 
     def run(self) -> list[Rewrite]:
         main = self.model.main
@@ -70,10 +71,11 @@ class Search:
             self.producers.update(dict.fromkeys(node.outputs, node))
             if not node.inputs:
                 continue
-            self.obstacle = ""
+            self.obstacle = None
             readings = [after for reading in readings for after in self._step(reading, node)]
             if not readings:
-                raise blame(self.model, self.freed, node, self.obstacle or "its result has no axis for that size")
+                sizes, reason = self.obstacle or (list(self.freed.old), "its result has no axis for that size")
+                raise blame(self.model, sizes, node, reason)
             if not self.from_inputs.isdisjoint(node.inputs):
                 self.from_inputs.update(filter(None, node.outputs))
             for name in set(node.outputs):
@@ -84,7 +86,7 @@ class Search:
                 readings, [name for name in (*node.inputs, *node.outputs) if last_reader.get(name) is node]
             )
             if len(readings) > MAX_READINGS:
-                raise blame(self.model, self.freed, readings[0].fork or node, _AMBIGUOUS)
+                raise blame(self.model, self.freed.old, readings[0].fork or node, _AMBIGUOUS)
             if len(readings) == 1:
                 settled += self._settle(readings[0])
                 readings = [_Reading(merged=readings[0].merged)]
@@ -92,7 +94,7 @@ class Search:
 
     def _settle(self, reading: _Reading) -> list[Rewrite]:
         if reading.doubt:
-            raise blame(self.model, self.freed, reading.doubt, _AMBIGUOUS)
+            raise blame(self.model, self.freed.old, reading.doubt, _AMBIGUOUS)
         self.values.update(reading.own)
         return list(reading.rewrites)
 
@@ -113,12 +115,12 @@ class Search:
         ways = list(self._ways(reading, node, operands, is_reshape))
         for changed, rewrites, merged in ways:
             outcome = rerun(self.model, node, changed)
-            blocking = next((need for need in outcome.needs if self.freed.is_blocked_by(need.condition)), None)
+            blocking = next((need for need in outcome.needs if self.freed.blocked_by(need.condition)), None)
             mixed = [] if family == PLUMBING else self._mixed(changed, outcome.results)
             if blocking:
-                self.obstacle = self.obstacle or blocking.describe()
+                self.obstacle = self.obstacle or (self.freed.blocked_by(blocking.condition), blocking.describe())
             elif any(self.freed.old[each] == 1 and _holds_merged(operands, reading.merged, each) for each in mixed):
-                self.obstacle = self.obstacle or "it would mix up items that were kept apart"
+                self.obstacle = self.obstacle or (mixed, "it would mix up items that were kept apart")
             else:
                 after = reading if len(ways) == 1 else replace(reading, own=dict(reading.own), fork=node)
                 after.own.update(zip(node.outputs, outcome.results, strict=True))
