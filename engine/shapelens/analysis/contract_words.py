@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from itertools import count, islice
 from typing import Any
 
-from shapelens.symbolic import Condition, Dim, Origin, Symbol, broadcastable
+from shapelens.symbolic import Condition, Dim, Origin, Symbol, any_of, broadcastable, eq, le
 from shapelens.symbolic.constraints import Constraints
 from shapelens.symbolic.facts import bounds
+from shapelens.symbolic.formulas import size_of
 from shapelens.symbolic.polynomial import linear_form
 from shapelens.symbolic.solutions import Solutions, Span
 from shapelens.symbolic.text import comparison_sides
@@ -89,6 +90,18 @@ def _enumerated(solutions: Solutions, low: int) -> str:
 def condition_words(condition: Condition) -> str:
     if pair := _broadcast_pair(condition):
         return f"{pair[0]} and {pair[1]} are equal, or one of them is 1"
+    if condition.kind == "or" and (empty := [part for part in condition.args if _says_empty(part)]):
+        rest = any_of(*(part for part in condition.args if part not in empty))
+        if isinstance(rest, Condition):
+            return (
+                f"{condition_words(rest)}, unless {listed((min(map(str, part.symbols)) for part in empty), 'or')} is 0"
+            )
+    if condition.kind == "or" and len(condition.args) == 2:
+        for one, other in (condition.args, condition.args[::-1]):
+            if one.kind == other.kind == "==" and (sized := one.args[0] + 1).size < one.args[0].size:
+                target = min(sized - other.args[0], sized + other.args[0], key=size_of)
+                if size_of(target) < other.args[0].size:
+                    return f"{sized} is 1 or {target}"
     if condition.kind in ("and", "or"):
         parts = (
             f"({condition_words(part)})" if part.kind in ("and", "or") else condition_words(part)
@@ -107,4 +120,10 @@ def _broadcast_pair(condition: Condition) -> tuple[Dim, Dim] | None:
         return None
     sides = [part.args[0] + 1 for part in condition.args if part.kind == "=="]
     pairs = ((first, second) for at, first in enumerate(sides) for second in sides[at + 1 :])
-    return next((pair for pair in pairs if broadcastable(*pair) is condition), None)
+    found = (pair for pair in pairs if broadcastable(*pair) is condition)
+    return min(found, key=lambda pair: sum(map(size_of, pair)), default=None)
+
+
+def _says_empty(condition: Condition) -> bool:
+    unknown = min(condition.symbols, key=str)
+    return unknown.low == 0 and condition in (eq(unknown, 0), le(unknown, 0))

@@ -94,12 +94,12 @@ def _simpler_forms(terms: Polynomial) -> Iterator[Polynomial]:
             yield _replaced(terms, monomial, factor, shared, dividend // (divisor // shared))
         elif len(terms) - (() in terms) > 1 and (factor.kind == "%" or shared == divisor):
             # x == d*(x//d) + x%d, used in whichever direction cancels a term.
-            if factor.kind == "%":
-                other = _replaced(terms, monomial, factor, 1, dividend, dividend // divisor, divisor)
+            if factor.kind == "//":
+                others = [_replaced(terms, monomial, factor, divisor, dividend, dividend % divisor)]
             else:
-                other = _replaced(terms, monomial, factor, divisor, dividend, dividend % divisor)
-            if len(other) - (() in other) < len(terms) - (() in terms):
-                yield other
+                equal = (dividend, -dividend) if divisor == 2 else (dividend,)
+                others = [_replaced(terms, monomial, factor, 1, each, each // divisor, divisor) for each in equal]
+            yield from (other for other in others if len(other) - (() in other) < len(terms) - (() in terms))
 
 
 def _replaced(

@@ -94,6 +94,10 @@ def _select(when: Condition, if_true: Dim, if_false: Dim) -> Dim:
             return select(when, taken, if_false) if holds else select(when, if_true, taken)
     if when.kind == "==" and _agree_where(when, if_true, if_false):
         return if_false
+    if when.kind == "==" and (form := linear_form(when.args[0])) and form[1].kind == "%" and form[1].args[1] == 2:
+        odd, even = (if_true, if_false) if form[2] else (if_false, if_true)
+        if isinstance(step := odd - even, int):
+            return even + step * form[1]
     if when.kind == ">=" and not when.partial and not _partial(if_true) and not _partial(if_false):
         for first, second, pick in ((if_true, if_false, maximum), (if_false, if_true, minimum)):
             if when in (ge(first, second), ge(first, second + 1)):

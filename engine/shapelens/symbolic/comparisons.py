@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import permutations
 from math import gcd
 
 from shapelens.symbolic import logic
 from shapelens.symbolic.arithmetic import from_terms, remembered
 from shapelens.symbolic.facts import may_equal, range_of
 from shapelens.symbolic.formulas import Condition, Dim, Expr, Sum, Truth
-from shapelens.symbolic.polynomial import common_factor, linear_form, split, terms_of
+from shapelens.symbolic.polynomial import Polynomial, common_factor, linear_form, split, terms_of
 
+MAX_PAIRED_FACTORS = 3
 MAX_SPLIT_SIZE = 40
 """A larger min, max or conditional stays whole in a comparison, since splitting nested ones doubles at each level."""
 
@@ -62,14 +64,19 @@ def _is_not_negative(dim: Expr) -> Truth:
     constant = terms.pop((), 0)
     if (shared := gcd(*terms.values())) > 1:
         return ge(from_terms(split(terms, (), shared)[0]), -(constant // shared))
-    if len(terms) == 1:
-        ((monomial, sign),) = terms.items()
-        if len(monomial) > 1 and all(factor.low >= 0 for factor in monomial) and constant == min(-sign, 0):
-            positive = logic.all_of(*(ge(factor, 1) for factor in monomial))
-            return positive if sign > 0 else logic.negate(positive)
-        if len(monomial) == 1 and monomial[0].kind == "//" and isinstance(monomial[0].args[1], int):
-            dividend, divisor = monomial[0].args
+    if constant in (0, -1) and (factored := _by_sign_of_factor(terms, strictly=constant < 0)) is not None:
+        return factored
+    if form := linear_form(dim):
+        sign, target, _ = form
+        if target.kind == "//" and isinstance(target.args[1], int):
+            dividend, divisor = target.args
             return ge(dividend, -constant * divisor) if sign > 0 else lt(dividend, (constant + 1) * divisor)
+        if target.kind == "%" and dim.high == 0:
+            return eq(dim, 0)
+        if target.kind == "broadcast" and target.low >= 0:
+            least = -constant if sign > 0 else constant + 1
+            reached = (logic.all_of if least == 1 else logic.any_of)(*(ge(each, least) for each in target.args))
+            return reached if sign > 0 else logic.negate(reached)
     if choice := _only_choice(dim):
         sign, target, rest = choice
         if target.kind == "if":
@@ -77,6 +84,34 @@ def _is_not_negative(dim: Expr) -> Truth:
         combine = logic.all_of if (target.kind == "min") == (sign > 0) else logic.any_of
         return combine(*(ge(sign * arg + rest, 0) for arg in target.args))
     return logic.condition(">=", (dim,))
+
+
+def _by_sign_of_factor(terms: Polynomial, *, strictly: bool) -> Truth | None:
+    """Whether the terms are at least 0, or above 0, if they share a factor that is never negative."""
+    factors = tuple(factor for factor in common_factor(terms)[0] if factor.low >= 0)
+    if not factors or (len(terms) == 1 and len(next(iter(terms))) == 1):
+        return None
+    rest = ge(from_terms(split(terms, factors)[0]), int(strictly))
+    positive = logic.all_of(*(ge(factor, 1) for factor in factors))
+    return logic.all_of(positive, rest) if strictly else logic.implies(positive, rest)
+
+
+def _widening_broadcast(dim: Expr) -> Truth | None:
+    """`broadcast(a, b) == a` says that `b` is `a` or 1."""
+    terms = terms_of(dim)
+    for whole in (each for each in dim.args if each.kind == "broadcast" and abs(terms.get((each,), 0)) == 1):
+        part = whole - terms[(whole,)] * dim
+        if part != 1 and set(members(part)) < set(whole.args):
+            added = (each for each in whole.args if each not in members(part))
+            return logic.all_of(*(logic.any_of(eq(each, 1), eq(each, part)) for each in added))
+    if len(terms) == 2 and set(terms.values()) == {1, -1} and len(set(map(len, terms))) == 1:
+        # A broadcast is 0 or at least each member, so two products agree only if their factors do.
+        for wholes, parts in permutations(terms):
+            for order in permutations(parts) if 1 < len(parts) <= MAX_PAIRED_FACTORS else ():
+                pairs = list(zip(wholes, order, strict=True))
+                if all(w.low >= 0 and p.low >= 1 and set(members(p)) < set(members(w)) for w, p in pairs):
+                    return logic.all_of(*(eq(*pair) for pair in pairs))
+    return None
 
 
 @remembered
@@ -89,6 +124,8 @@ def _is_zero(dim: Dim) -> Truth:
         number = -number
     if isinstance(dim, Sum) and (factors or number != 1):
         return logic.any_of(*map(_is_zero, factors), _is_zero(from_terms(split(terms, factors, number)[0])))
+    if isinstance(dim, Sum) and (widening := _widening_broadcast(dim)) is not None:
+        return widening
     if choice := _only_choice(dim):
         sign, target, rest = choice
         if target.kind == "if":
@@ -129,10 +166,12 @@ def _by_branch(choice: Expr, test: Callable[[Dim], Truth]) -> Truth:
 
 @remembered
 def entails(premise: Condition, conclusion: Condition) -> bool:
-    """Whether one comparison plainly follows from another."""
+    """Whether one condition plainly follows from another."""
     if premise is conclusion:
         return True
-    if premise.kind not in (">=", "==") or conclusion.kind in ("and", "or"):
+    if conclusion.kind == "or":
+        return all(any(entails(way, part) for part in conclusion.args) for way in logic.parts_of(premise, "or"))
+    if premise.kind not in (">=", "==") or conclusion.kind == "and":
         return False
     known, asked = premise.args[0], conclusion.args[0]
     # Where `known` is 0 or more, `asked - known` bounds `asked` from below and `asked + known` from above.

@@ -104,22 +104,46 @@ def _correlated(terms: Polynomial) -> bool:
 
 
 def _interval(terms: Polynomial) -> Range:
+    low, high = _term_by_term(terms)
+    if len(terms) - (() in terms) > 1 and (low == -INFINITY or high == INFINITY) and max(map(len, terms)) > 1:
+        least, greatest = _term_by_term(_from_least(terms), from_least=True)
+        return max(low, least), min(high, greatest)
+    return low, high
+
+
+def _from_least(terms: Polynomial) -> Polynomial:
+    """The polynomial with each atom counted from its least value, which shows that `a*b - a >= 0` for `b >= 1`."""
+    total: Polynomial = {}
+    for monomial, coefficient in terms.items():
+        expanded: Polynomial = {(): coefficient}
+        for factor in monomial:
+            expanded = times(expanded, add_to({(factor,): 1}, {(): _least(factor)}))
+        add_to(total, expanded)
+    return total
+
+
+def _least(factor: Expr) -> int:
+    return factor.low if isinstance(factor.low, int) else 0
+
+
+def _term_by_term(terms: Polynomial, *, from_least: bool = False) -> Range:
     low: Bound = 0
     high: Bound = 0
     for monomial, coefficient in terms.items():
-        least, greatest = _term_range(monomial, coefficient)
+        least, greatest = _term_range(monomial, coefficient, from_least)
         low += least
         high += greatest
     return low, high
 
 
-def _term_range(monomial: Monomial, coefficient: int) -> Range:
+def _term_range(monomial: Monomial, coefficient: int, from_least: bool) -> Range:
     if abs(coefficient) > MAX_CONSTANT:
         return -INFINITY, INFINITY
     low: Bound = coefficient
     high: Bound = coefficient
     for factor in monomial:
-        corners = [a * b if a and b else 0 for a in (low, high) for b in (factor.low, factor.high)]
+        shift = _least(factor) if from_least else 0
+        corners = [a * b if a and b else 0 for a in (low, high) for b in (factor.low - shift, factor.high - shift)]
         low, high = min(corners), max(corners)
         low = -INFINITY if low < -MAX_CONSTANT else min(low, MAX_CONSTANT)
         high = INFINITY if high > MAX_CONSTANT else max(high, -MAX_CONSTANT)
@@ -155,7 +179,11 @@ class _Proof:
             return max(best, *(replaced(*estimate) for estimate in estimates))
         cases = target.args[1:] if target.kind == "if" else target.args
         if target.kind in ("min", "max", "if", "broadcast") and len(cases) <= MAX_CASES:
-            return max(best, min(replaced(terms_of(case)) for case in cases))
+            worst = INFINITY
+            for case in cases:
+                if (worst := min(worst, replaced(terms_of(case)))) <= best:
+                    return best
+            return worst
         edge = target.low if from_below else target.high
         return max(best, replaced(terms_of(edge))) if signed and isinstance(edge, int) else best
 

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from shapelens.symbolic import comparisons
 from shapelens.symbolic.arithmetic import remembered
-from shapelens.symbolic.formulas import Condition, Truth, find, intern
+from shapelens.symbolic.formulas import Condition, Truth, find, intern, walk
 
 OPPOSITE = {"and": "or", "or": "and", "==": "!=", "!=": "=="}
 
@@ -76,10 +76,19 @@ def _junction(kind: str, parts: frozenset[Condition]) -> Truth:
         related = [other for other in kept if other.symbols == part.symbols]
         if any(comparisons.covers(part, other) if deciding else comparisons.excludes(part, other) for other in related):
             return deciding
+        if not deciding and (other := _mirror(part, related)) is not None:
+            return all_of(comparisons.eq(part.args[0], 0), *(parts - {part, other}))
         if not any(_absorbs(other, part, deciding) for other in related):
             kept = [other for other in kept if other not in related or not _absorbs(part, other, deciding)]
             kept.append(part)
     return kept[0] if len(kept) == 1 else condition(kind, tuple(kept))
+
+
+def _mirror(part: Condition, others: list[Condition]) -> Condition | None:
+    """The `x <= 0` that makes an equality of `x >= 0`. One on a min or a max would be split in two again."""
+    if part.kind != ">=" or any(each.kind in ("min", "max") for each in walk(part.args)):
+        return None
+    return next((other for other in others if other.kind == ">=" and other.args[0] + part.args[0] == 0), None)
 
 
 def _absorbs(kept: Condition, dropped: Condition, in_or: bool) -> bool:

@@ -3,8 +3,19 @@
 from __future__ import annotations
 
 from shapelens.symbolic import choices
+from shapelens.symbolic.factors import MAX_TERMS, completion, factors_of, unrelated_parts
 from shapelens.symbolic.formulas import Condition, Dim, Expr, Formula, Monomial, Sum
-from shapelens.symbolic.polynomial import Polynomial, add_to, common_factor, rank, scaled, split, terms_of
+from shapelens.symbolic.logic import negate
+from shapelens.symbolic.polynomial import (
+    Polynomial,
+    add_to,
+    common_factor,
+    leading_coefficient,
+    rank,
+    scaled,
+    split,
+    terms_of,
+)
 
 _CONDITIONAL, _SUM, _QUOTIENT, _PRODUCT, _ATOM = range(5)
 """How tightly a text binds."""
@@ -34,12 +45,18 @@ def _expression(dim: Dim) -> tuple[str, int]:
         return _division(terms_of(dim.args[0]), "//" if dim.kind == "//" else " % ", dim.args[1])
     if dim.kind == "if":
         when, if_true, if_false = dim.args
+        if _is_conditional(if_true) and not _is_conditional(if_false):
+            when, if_true, if_false = negate(when), if_false, if_true
         return f"{_operand(if_true, _SUM)} if {when} else {if_false}", _CONDITIONAL
     if dim.kind == "scale":
         return f"scale({dim.args[0]}, {_shortest(dim.args[1])})", _ATOM
     if dim.kind == "max" and len(dim.args) == 2 and not add_to(terms_of(dim.args[0]), terms_of(dim.args[1])):
         return f"abs({min(map(str, dim.args), key=lambda text: (text[0] == '-', text))})", _ATOM
     return f"{dim.kind}({', '.join(map(str, dim.args))})", _ATOM
+
+
+def _is_conditional(dim: Dim) -> bool:
+    return isinstance(dim, Expr) and dim.kind == "if"
 
 
 def _shortest(factor: float) -> str:
@@ -62,24 +79,41 @@ def _polynomial(terms: Polynomial) -> tuple[str, int]:
         if only.kind == "//" and isinstance(only.args[1], int) and () in terms_of(only.args[0]):
             # (h + 1)//2 - 1 reads better as (h - 1)//2.
             return _division(add_to(terms_of(only.args[0]), {(): terms[()]}, only.args[1]), "//", only.args[1])
-    factors, number = common_factor(terms)
-    if len(variable) > 1 and (factors or number > 1):
-        return (
-            f"{_term(factors, number, alone=False)[0]}*({_polynomial(split(terms, factors, number)[0])[0]})",
-            _PRODUCT,
-        )
-    ordered = sorted(terms, key=lambda monomial: (terms[monomial] < 0, rank(monomial)))
-    if len(ordered) == 1 and terms[ordered[0]] > 0:
-        return _term(ordered[0], terms[ordered[0]], alone=True)
-    pieces = []
-    for monomial in ordered:
-        text, binds = _term(monomial, abs(terms[monomial]), alone=True)
-        if binds < (_SUM if pieces or terms[monomial] > 0 else _PRODUCT):
-            text = f"({text})"
-        pieces.append(
-            f"{' - ' if pieces else '-'}{text}" if terms[monomial] < 0 else f"{' + ' if pieces else ''}{text}"
-        )
+    if len(variable) > 1 and (number := common_factor(terms)[1]) > 1:
+        return _product([{(): number}, *factors_of(split(terms, (), number)[0])])
+    if len(factors := factors_of(terms)) > 1:
+        return _product(factors)
+    summands = _summands(terms)
+    if len(summands) == 1 and not summands[0][0]:
+        return summands[0][1]
+    pieces: list[str] = []
+    for negative, (text, binds) in sorted(summands, key=lambda summand: summand[0]):
+        sign = (" - " if negative else " + ") if pieces else "-" * negative
+        pieces.append(sign + (text if binds >= (_PRODUCT if sign == "-" else _QUOTIENT) else f"({text})"))
     return "".join(pieces), _SUM
+
+
+def _summands(terms: Polynomial) -> list[tuple[bool, tuple[str, int]]]:
+    """Whether each is subtracted, and its text. Terms that multiply out from a product are written as that."""
+    products, rest = [], dict(terms)
+    for part in unrelated_parts(terms) if max(map(len, terms)) > 1 and len(terms) <= MAX_TERMS else ():
+        if constant := completion(part):
+            whole, sign = add_to(part, {(): constant}), -1 if leading_coefficient(part) < 0 else 1
+            if len(factors := factors_of(scaled(whole, sign))) > 1:
+                add_to(rest, whole, -1)
+                products.append((sign < 0, _product(factors)))
+    return [*products, *((rest[each] < 0, _term(each, abs(rest[each]), alone=True)) for each in sorted(rest, key=rank))]
+
+
+def _product(factors: list[Polynomial]) -> tuple[str, int]:
+    pieces = []
+    for factor in factors:
+        if len(factor) > 1:
+            number = common_factor(factor)[1]
+            pieces += [str(number)] * (number > 1) + [f"({_polynomial(split(factor, (), number)[0])[0]})"]
+        else:
+            pieces.append(_term(*next(iter(factor.items())), alone=False)[0])
+    return "*".join(sorted(pieces, key=lambda piece: not piece.isdigit())), _PRODUCT
 
 
 def _term(monomial: Monomial, coefficient: int, alone: bool) -> tuple[str, int]:
@@ -105,6 +139,10 @@ def comparison_sides(comparison: Formula) -> tuple[str, str, str]:
     """The left side, the sign and the right side, with no term negative."""
     terms, sign = terms_of(comparison.args[0]), comparison.kind
     constant = terms.pop((), 0)
+    direction = -1 if leading_coefficient(terms) < 0 else 1
+    if added := completion(scaled(terms, direction)):
+        whole = add_to(scaled(terms, direction), {(): added})
+        return _side(whole), sign if direction > 0 else _MIRRORED[sign], str(added - direction * constant)
     left = {monomial: coefficient for monomial, coefficient in terms.items() if coefficient > 0}
     right = {monomial: -coefficient for monomial, coefficient in terms.items() if coefficient < 0}
     if not left:
