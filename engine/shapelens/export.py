@@ -12,6 +12,7 @@ from typing import Any
 from shapelens import formats
 from shapelens.analysis import Analysis, analyse
 from shapelens.analysis.names import listed
+from shapelens.analysis.wording import value_text
 from shapelens.errors import RequestError
 from shapelens.formats.output import Output
 from shapelens.ir.graph import CONSTANT, Model
@@ -20,7 +21,6 @@ from shapelens.reports.cost import cost_json
 from shapelens.reports.deployment import dynamic_tensors, tool_arguments
 from shapelens.reports.shapes import problem_lines, shapes_json
 from shapelens.reports.sheets import cost_csv, tensors_csv
-from shapelens.reports.wording import value_text
 from shapelens.request import Request
 from shapelens.transform.cut import cut_between, cut_scope
 from shapelens.transform.fold import fix_inputs, fold

@@ -8,10 +8,10 @@ import click
 
 import shapelens
 from shapelens.analysis import Analysis
+from shapelens.analysis.wording import table
 from shapelens.export import REPORTS, ExportOptions, ExportResult, export, file_name
 from shapelens.reports.deployment import tool_arguments
 from shapelens.reports.shapes import problem_lines
-from shapelens.reports.wording import table
 from shapelens.request import Request
 from shapelens_cli.options import json_option, model_argument, request_options
 from shapelens_cli.output import print_json, print_text

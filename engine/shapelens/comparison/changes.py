@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from shapelens.comparison.contents import frozen, same_bytes
+from shapelens.analysis.wording import node_name
+from shapelens.comparison.contents import attributes_of, frozen, same_bytes
 from shapelens.comparison.graph import FUNCTION, OUTPUT, PARAMETER, Edge, Fixed, Operand, Vertex, is_learnt
 from shapelens.comparison.result import Aspect, Detail, Distance, Kind, NodeChange
 from shapelens.comparison.spelling import spell, type_text
@@ -13,7 +14,6 @@ from shapelens.comparison.view import Restored, View
 from shapelens.errors import ModelFileError
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import Operator
-from shapelens.reports.wording import node_name
 
 _SHOWN_AS = {OUTPUT: "Output", FUNCTION: "Function", PARAMETER: "Parameter"}
 
@@ -41,7 +41,7 @@ class Inspector:
         if old.node and new.node and old.form != new.form:
             found += self.operators(old.node.op, new.node.op)
             if any(precisions):
-                # Quantisers spell out defaults, and quantised operators have attributes of their own.
+                # Quantised operators have attributes of their own.
                 found = [detail for detail in found if None not in (detail.before, detail.after)]
         operands = (old.operands, new.operands) if len(old.operands) == len(new.operands) else _kept(old, new)
         for position, (one, other) in enumerate(zip_longest(*operands)):
@@ -53,6 +53,9 @@ class Inspector:
                     continue
             if detail := self.operand(position, one, other):
                 found.append(detail)
+        if old.op != new.op:
+            # Another operator has other operands, and listing them says nothing more.
+            found = [each for each in found if each.aspect in ("operator", "precision") or each.distance]
         if precisions[0] != precisions[1] and all(detail.aspect != "precision" for detail in found):
             found.append(Detail("precision", "", precisions[0] or "float", precisions[1] or "float"))
         if old.node and new.node and self.before.model.quantisation and self.after.model.quantisation:
@@ -63,9 +66,10 @@ class Inspector:
         if old.name != new.name:
             return [Detail("operator", "", old.name, new.name)]
         if (old, new) not in self._attributes:
-            one, other = old.attributes, new.attributes
+            one, other = attributes_of(self.before.model, old), attributes_of(self.after.model, new)
+            shown = {**old.attributes, **one}, {**new.attributes, **other}
             self._attributes[old, new] = [
-                Detail("attribute", name, *(spell(side[name]) if name in side else None for side in (one, other)), None)
+                Detail("attribute", name, *(spell(side[name]) if name in side else None for side in shown), None)
                 for name in {**one, **other}
                 if (name in one, frozen(one.get(name))) != (name in other, frozen(other.get(name)))
             ]

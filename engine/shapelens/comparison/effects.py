@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from shapelens.analysis.wording import value_text
 from shapelens.comparison.changes import name_of
 from shapelens.comparison.graph import Graph, Vertex
 from shapelens.comparison.result import Effect, NodeChange
 from shapelens.comparison.sizes import Sizes
 from shapelens.comparison.view import View
 from shapelens.ir.values import UNKNOWN, Items, Tensor, Value
-from shapelens.reports.wording import value_text
 
 
 def effects_of(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from shapelens.analysis import Analysis, analyse
+from shapelens.analysis.wording import value_text
 from shapelens.comparison.ports import (
     Port,
     PortPair,
@@ -19,7 +20,6 @@ from shapelens.comparison.result import InterfaceChange
 from shapelens.comparison.sizes import Size, Sizes, is_open, value_at
 from shapelens.errors import RequestError
 from shapelens.ir.values import Repeated, Scalar, Tensor, Unknown, Value
-from shapelens.reports.wording import value_text
 from shapelens.request import Request
 from shapelens.symbolic import Dim, Truth, eq
 

@@ -14,8 +14,8 @@ from shapelens.analysis.freeing import input_sizes
 from shapelens.analysis.markers import numbers_in
 from shapelens.analysis.requirements import Problem
 from shapelens.analysis.result import Analysis
+from shapelens.analysis.wording import node_name
 from shapelens.ir.graph import Model, Node
-from shapelens.reports.wording import node_name
 from shapelens.symbolic import Expr, Symbol
 
 MAX_SHAPES_SHOWN = 3

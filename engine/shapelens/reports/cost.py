@@ -7,9 +7,9 @@ from typing import Any
 
 from shapelens.analysis.cost import CONVENTION, Amount
 from shapelens.analysis.result import Analysis
+from shapelens.analysis.wording import node_name, table
 from shapelens.errors import RequestError
 from shapelens.reports.shapes import problem_json, problem_lines
-from shapelens.reports.wording import node_name, table
 from shapelens.symbolic import Dim
 
 MAX_SCOPES_SHOWN = 40
@@ -53,7 +53,8 @@ def cost_json(analysis: Analysis, *, budget: int | None = None) -> dict[str, Any
         "partial": cost.partial,
         "memory": {
             part: _json(getattr(memory, part)) for part in ("weights", "inputs", "outputs", "temporaries", "total")
-        },
+        }
+        | {"peaks": [_json(each) for each in memory.peaks]},
         "scopes": {scope: _amount_json(amount) for scope, amount in cost.scopes.items()},
         "nodes": [
             {"node": node.key, "name": node_name(model, node), "op": node.op.name} | _amount_json(cost.nodes[node])
@@ -70,7 +71,7 @@ def cost_json(analysis: Analysis, *, budget: int | None = None) -> dict[str, Any
 def scaled(formula: Dim | None, unit: str = "") -> str:
     """Three digits and a prefix for a number; a formula as it is."""
     if not isinstance(formula, int):
-        return "too large a formula" if formula is None else str(formula)
+        return "too long a formula; set sizes with --dim" if formula is None else str(formula)
     for prefix, size in (("T", 10**12), ("G", 10**9), ("M", 10**6), ("k", 10**3)):
         if formula >= size * 0.9995:
             return (

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from shapelens.analysis import Analysis
 from shapelens.analysis.names import listed
+from shapelens.analysis.wording import node_name, value_text
 from shapelens.errors import RequestError
 from shapelens.ir.graph import Model
 from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import NEVER, VARYING, Repeated, Tensor, Unknown, Value
-from shapelens.reports.wording import node_name, value_text
 from shapelens.symbolic import Origin, Symbol, symbols_of
 
 

@@ -7,11 +7,11 @@ from collections import Counter
 from statistics import median
 from typing import Any, NamedTuple
 
+from shapelens.analysis.wording import table
 from shapelens.comparison.grouping import one_name, percent
 from shapelens.comparison.result import CostChange, Detail, Diff, InterfaceChange, NodeChange
 from shapelens.reports.cost import scaled
 from shapelens.reports.markdown import markdown_table, plain
-from shapelens.reports.wording import table
 
 MAX_ROWS = 25
 _MAX_RANKED = 5
@@ -28,7 +28,7 @@ _COST_NAMES = {
 }
 
 
-class _Section(NamedTuple):
+class Section(NamedTuple):
     title: str
     header: tuple[str, ...]
     rows: list[tuple[str, ...]]
@@ -109,7 +109,7 @@ def _detail_json(detail: Detail) -> dict[str, Any]:
 def diff_text(diff: Diff, *, everything: bool = False) -> str:
     """The verdict comes last, where it stays on screen."""
     blocks = []
-    for section in _sections(diff):
+    for section in sections_of(diff):
         rows, rest = _shown(section, everything)
         blocks.append([section.title, *table(rows), *(f"  {line}" for line in rest)])
     blocks += [diff.notes, [f"{summary(diff)}."]]
@@ -118,14 +118,14 @@ def diff_text(diff: Diff, *, everything: bool = False) -> str:
 
 def diff_markdown(diff: Diff, *, everything: bool = False) -> str:
     blocks = [[f"### {'❌' if diff.breaking else '✅'} {summary(diff)}"]]
-    for section in _sections(diff):
+    for section in sections_of(diff):
         rows, rest = _shown(section, everything)
         blocks += [[f"**{plain(section.title)}**"], markdown_table(section.header, rows), rest]
     blocks += [[plain(note)] for note in diff.notes]
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
-def _shown(section: _Section, everything: bool) -> tuple[list[tuple[str, ...]], list[str]]:
+def _shown(section: Section, everything: bool) -> tuple[list[tuple[str, ...]], list[str]]:
     rows = section.rows if everything else section.rows[: section.limit]
     rest = [f"and {len(section.rows) - len(rows):,} more"] if len(rows) < len(section.rows) else []
     return [tuple(map(str if everything else _one_short_line, row)) for row in rows], rest
@@ -135,17 +135,17 @@ def _one_short_line(cell: str) -> str:
     return (cell if len(cell) <= _MAX_CELL else f"{cell[:_MAX_CELL]}…").replace("\n", "\\n")
 
 
-def _sections(diff: Diff) -> list[_Section]:
+def sections_of(diff: Diff) -> list[Section]:
     interface = ("What", "Change", "Shown by")
     sections = [
-        _Section("Breaking changes", interface, _interface_rows([each for each in diff.interface if each.breaking])),
-        _Section("Interface", interface, _interface_rows([each for each in diff.interface if not each.breaking])),
-        _Section("Nodes", ("", "Change", "Where"), [(_SIGNS[g.kind], g.text, g.where) for g in diff.groups]),
+        Section("Breaking changes", interface, _interface_rows([each for each in diff.interface if each.breaking])),
+        Section("Interface", interface, _interface_rows([each for each in diff.interface if not each.breaking])),
+        Section("Nodes", ("", "Change", "Where"), [(_SIGNS[g.kind], g.text, g.where) for g in diff.groups]),
         _ranked_weights(diff),
-        _Section("Left in float", ("Layers", "Parameters", "Where"), _float_rows(diff)),
-        _Section("Shapes and dtypes that follow", ("Cause", "Nodes", "The first"), _effect_rows(diff), 2 * _MAX_RANKED),
+        Section("Left in float", ("Layers", "Parameters", "Where"), _float_rows(diff)),
+        Section("Shapes and dtypes that follow", ("Cause", "Nodes", "The first"), _effect_rows(diff), 2 * _MAX_RANKED),
         _costs(diff),
-        _Section("File", ("What", "Change"), _file_rows(diff)),
+        Section("File", ("What", "Change"), _file_rows(diff)),
     ]
     return [section for section in sections if section.rows]
 
@@ -165,7 +165,7 @@ def _interface_rows(changes: list[InterfaceChange]) -> list[tuple[str, ...]]:
     return rows
 
 
-def _ranked_weights(diff: Diff) -> _Section:
+def _ranked_weights(diff: Diff) -> Section:
     moved = {
         detail.name: detail.distance
         for change in diff.changed
@@ -177,7 +177,7 @@ def _ranked_weights(diff: Diff) -> _Section:
     rows: list[tuple[str, ...]] = [
         (percent(each.relative), f"at most {each.largest:.3g}", name) for name, each in ranked
     ]
-    return _Section(f"Weights by error (median {middle})", ("Error", "Each value", "Weight"), rows, _MAX_RANKED)
+    return Section(f"Weights by error (median {middle})", ("Error", "Each value", "Weight"), rows, _MAX_RANKED)
 
 
 def _float_rows(diff: Diff) -> list[tuple[str, ...]]:
@@ -203,22 +203,22 @@ def _effect_rows(diff: Diff) -> list[tuple[str, ...]]:
     ]
 
 
-def _costs(diff: Diff) -> _Section:
+def _costs(diff: Diff) -> Section:
     rows: list[tuple[str, ...]] = []
     for cost in diff.costs:
-        if cost.before != cost.after or not diff.compares_nodes:
+        if len(set(cost.numbers or (cost.before, cost.after))) > 1 or not diff.compares_nodes:
             unit = "B" if cost.name.endswith("bytes") else ""
             texts = [scaled(number, unit) for number in cost.numbers] if cost.numbers else [cost.before, cost.after]
             name = _COST_NAMES[cost.name] + (" (partial)" if cost.partial else "")
             rows.append((name, " → ".join(texts), _growth(*cost.numbers) if cost.numbers else ""))
     size = ", ".join(f"{name}={value}" for name, value in diff.cost_size.items())
-    return _Section(f"Cost at {_one_short_line(size)}" if size else "Cost", ("What", "Change", "By"), rows)
+    return Section(f"Cost at {_one_short_line(size)}" if size else "Cost", ("What", "Change", "By"), rows)
 
 
 def _growth(before: int, after: int) -> str:
-    if before == after:
-        return "the same"
-    return f"{'+' if after > before else '-'}{percent(abs(after - before) / before)}" if before else ""
+    if abs(after - before) * 1000 <= before or not before:
+        return f"{after - before:+,}" if after != before else "the same"
+    return f"{'+' if after > before else '-'}{percent(abs(after - before) / before)}"
 
 
 def _file_rows(diff: Diff) -> list[tuple[str, ...]]:

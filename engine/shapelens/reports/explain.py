@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from shapelens.analysis.chain import Link
+from shapelens.analysis.contract import Clause
 from shapelens.analysis.explain import dimension_chain
 from shapelens.analysis.names import listed
 from shapelens.analysis.result import Analysis
+from shapelens.analysis.wording import node_name, shape_text, table
 from shapelens.errors import RequestError
 from shapelens.ir.traversal import tensors_in
 from shapelens.reports.causes import baked_json, node_text, root_text
 from shapelens.reports.shapes import problem_lines, problems_json
-from shapelens.reports.wording import node_name, shape_text, table
 from shapelens.symbolic import Expr
 
 MAX_OUTPUTS_EXPLAINED = 4
@@ -94,15 +95,19 @@ def _dimensions(analysis: Analysis, tensor: str | None, axis: int | None) -> lis
     return found
 
 
+def _asked_by(analysis: Analysis, clause: Clause) -> str:
+    if clause.declared:
+        return "only the file's dimension names say so, and runtimes do not check it"
+    return f"asked by {node_text(analysis.model, clause.node)}" if clause.node else "follows from the assumptions"
+
+
 def _clauses(analysis: Analysis) -> list[dict[str, Any]]:
     return [
         {
             "condition": str(clause.condition),
             "node": clause.node and clause.node.key,
             "declared": clause.declared,
-            "text": f"first asked by {node_text(analysis.model, clause.node)}"
-            if clause.node
-            else "only the file's dimension names say so, and runtimes do not check it",
+            "text": _asked_by(analysis, clause),
         }
         for clause in (analysis.contract.clauses if analysis.ok else ())
     ]

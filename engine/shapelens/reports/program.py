@@ -8,9 +8,9 @@ from typing import Any
 from shapelens.analysis.names import listed
 from shapelens.analysis.needed import needed_marks
 from shapelens.analysis.result import Analysis
+from shapelens.analysis.wording import shape_text, table
 from shapelens.ir.traversal import tensors_in
 from shapelens.reports.shapes import problem_json, tensor_json
-from shapelens.reports.wording import shape_text, table
 
 
 def program_json(analysis: Analysis, sizes: Mapping[str, int]) -> dict[str, Any]:

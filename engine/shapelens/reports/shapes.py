@@ -8,10 +8,10 @@ from typing import Any
 
 from shapelens.analysis.requirements import Problem
 from shapelens.analysis.result import Analysis, TensorInfo
+from shapelens.analysis.wording import node_name, table, value_text
 from shapelens.ir.traversal import ordered_symbols, tensors_in
 from shapelens.ir.values import NEVER, Items, Repeated, Tensor, Unknown, Value
 from shapelens.reports.summary import summary_json
-from shapelens.reports.wording import node_name, table, value_text
 from shapelens.symbolic import Symbol, bounds
 
 MAX_PROBLEMS_SHOWN = 10

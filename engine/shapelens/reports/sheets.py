@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from shapelens.analysis import Analysis
 from shapelens.analysis.cost import Amount
+from shapelens.analysis.wording import node_name, shape_text
 from shapelens.ir.traversal import tensors_in
-from shapelens.reports.wording import node_name, shape_text
 
 _STARTS_A_FORMULA = tuple("=+-@\t\r\n＝＋－＠")
 
