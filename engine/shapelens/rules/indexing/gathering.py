@@ -7,8 +7,10 @@ from shapelens.rules.arguments import Tensors, as_dim
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements
 from shapelens.rules.layout.contents import along, is_empty, require_rank, small, tracked
-from shapelens.symbolic import Dim, Expr, all_of, any_of, ge, le, lt
+from shapelens.symbolic import Dim, Expr, all_of, any_of, eq, ge, le, lt
 from shapelens.types import BOOL, UINT8, DType
+
+_OTHER_BATCH = "the indices have size {} where the input has {}, on batch axis {}"
 
 
 def require_integers(ctx: Context, indices: Tensor) -> None:
@@ -37,8 +39,7 @@ def require_in_range(ctx: Context, indices: Tensor, size: Dim, axis: int) -> Non
 
 
 def _shared_batch(ctx: Context, x: Tensor, indices: Tensor, count: int) -> Shape:
-    message = "the indices have size {} where the input has {}, on batch axis {}"
-    return tuple([ctx.agree(indices.shape[axis], x.shape[axis], message, axis) for axis in range(count)])
+    return tuple([ctx.agree(indices.shape[axis], x.shape[axis], _OTHER_BATCH, axis) for axis in range(count)])
 
 
 def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int = 0, batch_axes: int = 0, checks: bool = True) -> Tensor:
@@ -123,6 +124,8 @@ def gather_nd(ctx: Context, x: Tensor, indices: Tensor, batch_axes: int = 0) -> 
         return x.with_shape(None)
     ctx.require(0 <= batch_axes <= x.rank, "an input of rank {} cannot have {} batch axes", x.rank, batch_axes)
     inner = addressed(ctx, x.dims, indices, batch_axes)
+    for axis, (size, wanted) in enumerate(zip(indices.dims, x.dims[:batch_axes], strict=False)):
+        ctx.require(any_of(eq(size, wanted), eq(wanted, 1)), _OTHER_BATCH, size, wanted, axis)
     return x.with_shape((*indices.dims[:-1], *inner))
 
 

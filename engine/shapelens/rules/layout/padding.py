@@ -10,7 +10,7 @@ from shapelens.rules.context import Context
 from shapelens.rules.layout.contents import along, distinct_axes, is_empty, small
 from shapelens.rules.layout.parts import concat
 from shapelens.rules.layout.reshaping import sizes_in
-from shapelens.symbolic import Dim, all_of, any_of, ge, le, lt, minimum
+from shapelens.symbolic import Dim, all_of, any_of, ge, implies, le, lt, maximum, minimum, negate
 
 _MARGINS = "the margins {} and {} of axis {} "
 
@@ -53,7 +53,7 @@ def _require_source(ctx: Context, x: Tensor, axis: int, before: Dim, after: Dim,
     elif mode in ("symmetric", "circular"):
         ctx.require(all_of(le(before, size), le(after, size)), _MARGINS + "must not exceed its size {}", *details)
     else:
-        needs_none = is_empty(x.with_size(axis, size + before + after).shape)
+        needs_none = all_of(le(before, 0), le(after, 0))
         ctx.require(any_of(ge(size, 1), needs_none), _MARGINS + "cannot be copied from a size of {}", *details)
 
 
@@ -83,6 +83,13 @@ def pad_axes(
     if not cuts and known:
         ctx.require(ge(minimum(*known), 0), "the margins {} must not be negative", known)
     margins = [(axis, *pair) for axis, pair in zip(axes, _pairs(ctx, known, len(axes), in_halves), strict=True)]
+    if mode.lower() != "constant" and known and ge(minimum(*known), 0) is not True:
+        # What is cut cannot be copied into a margin.
+        x = pad(ctx, x, [(axis, minimum(before, 0), minimum(after, 0)) for axis, before, after in margins])
+        ctx.require(
+            implies(lt(minimum(*known), 0), negate(is_empty(x.shape))), "the margins {} leave nothing to copy", known
+        )
+        margins = [(axis, maximum(before, 0), maximum(after, 0)) for axis, before, after in margins]
     return pad(ctx, x, margins, mode, _fill_of(x, fill))
 
 

@@ -33,12 +33,12 @@ class Pieces(Repeated):
 
 
 def concat(ctx: Context, parts: Tensors, axis: int = 0, skips_empty: bool = False) -> Tensor:
-    """Sizes add up along `axis` and must agree on every other, except in an empty part with `skips_empty`."""
+    """Sizes add up along `axis` and must agree on the others. `skips_empty` excuses a part of length 0."""
     ctx.require(len(parts) > 0, "there is nothing to join")
     dtype = same_dtype(ctx, *parts)
     known = [(index, part.dims) for index, part in enumerate(parts) if part.dims is not None]
     if skips_empty:
-        known = [each for each in known if 0 not in each[1]] or known[:1]
+        known = [each for each in known if not _adds_nothing(each[1], axis)] or known[:1]
     if not known:
         return Tensor(dtype, None)
     (leader, first), *others = known
@@ -59,6 +59,10 @@ def concat(ctx: Context, parts: Tensors, axis: int = 0, skips_empty: bool = Fals
     layout = next((part.layout for part in parts if part.layout), None)
     joined = [parts[index] for index, _ in known]
     return Tensor(dtype, tuple(shape), _joined(joined, small(shape), axis), layout, _extremes(parts))
+
+
+def _adds_nothing(shape: Dims, axis: int) -> bool:
+    return shape == (0,) or (-len(shape) <= axis < len(shape) and shape[axis] == 0)
 
 
 def _joined(parts: list[Tensor], sizes: Ints | None, axis: int) -> Elements | None:

@@ -7,6 +7,7 @@ from shapelens.rules.arguments import Dims, Ints, as_dims
 from shapelens.rules.context import Context
 from shapelens.rules.layout.contents import distinct_axes, never_negative, rearranged, require_rank
 from shapelens.symbolic import Dim, Expr, all_of, any_of, eq, ge, le, product, symbols_of
+from shapelens.symbolic.comparisons import members
 from shapelens.types import DType
 
 _CANNOT_HOLD = "cannot reshape {} to {}: "
@@ -44,7 +45,7 @@ def reshape(ctx: Context, x: Tensor, shape: Value, zero_copies: bool = False) ->
             sizes.append(_copied(ctx, x, axis, size) if zero_copies else size)
     rest = product([size for size in sizes if size is not None])
     if x.dims is not None and sizes.count(None) == 1 and (-1 in wanted or ge(rest, 1) is True):
-        total = x.size
+        total = product(_unstretched(ctx, x.dims, sizes))
         ctx.require(ge(rest, 1), _CANNOT_HOLD + "the -1 stands beside a size of 0", x.dims, wanted)
         message = _CANNOT_HOLD + "{} elements are not a multiple of {}"
         ctx.require(eq(total % rest, 0), message, x.dims, wanted, total, rest)
@@ -54,6 +55,23 @@ def reshape(ctx: Context, x: Tensor, shape: Value, zero_copies: bool = False) ->
         ctx.require(eq(total, rest), _CANNOT_HOLD + "it has {} elements, not {}", x.dims, wanted, total, rest)
     result = tuple([ctx.data_size() if size is None else size for size in sizes])
     return rearranged(x, result, x.elements, x.layout if result == x.dims else None)
+
+
+def _unstretched(ctx: Context, shape: Shape, wanted: list[Dim | None]) -> Shape:
+    """Keeps a -1 from swallowing a broadcast a second time.
+
+    Reshaping `[broadcast(n, m), s]` to `[n, -1]` gives `s*broadcast(n, m)//n`, and each further layer would nest that
+    once more. Where the broadcast does stretch, the size grows at every layer, which no model means.
+    """
+    if not any(isinstance(size, Expr) and size.partial for size in shape):
+        return shape
+    sizes = list(shape)
+    for axis, size in enumerate(shape):
+        for other in wanted if size not in wanted else ():
+            if other is not None and set(members(other)) < set(members(size)):
+                sizes[axis] = ctx.agree(size, other, "size {} was broadcast from {}, and the -1 would swallow that")
+                break
+    return tuple(sizes)
 
 
 def _copied(ctx: Context, x: Tensor, axis: int, size: Dim) -> Dim:

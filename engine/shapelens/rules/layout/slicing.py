@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from shapelens.ir.values import Tensor
@@ -29,10 +29,6 @@ def from_front(place: Dim, size: Dim) -> Dim:
     return place if place == size else select(lt(place, 0), place + size, place)
 
 
-def _bound(place: Dim | None, size: Dim, default: Dim) -> Dim:
-    return default if place is None else from_front(place, size)
-
-
 def _is_beyond(place: Dim | None, direction: int) -> bool:
     return isinstance(place, int) and place * direction >= _ENDLESS
 
@@ -46,15 +42,32 @@ def span_length(ctx: Context, span: Span, size: Dim) -> Dim:
     if _is_beyond(start, direction) or _is_beyond(stop, -direction):
         return 0
     low, high = (start, stop)[::direction]
-    # The places lie in first..last-1, before clamping.
-    shift = direction < 0
-    first = _bound(None if _is_beyond(low, -1) else low, size, -shift) + shift
-    last = _bound(None if _is_beyond(high, 1) else high, size, size - shift) + shift
+    # Before clamping, the places lie in first..last-1.
+    shift = int(direction < 0)
+
+    def up_to(last: Dim) -> Dim:
+        if low is None or _is_beyond(low, -1):
+            return _extent(0, last, size)
+        return _by_sign(low, size, lambda first: _extent(first + shift, last, size))
+
+    if high is None or _is_beyond(high, 1):
+        return ceil_div(up_to(size), step * direction)
+    extent = _by_sign(high, size, lambda last: up_to(last + shift))
+    return ceil_div(extent, step * direction)
+
+
+def _by_sign(place: Dim, size: Dim, measure: Callable[[Dim], Dim]) -> Dim:
+    """Measures from a place. Where its sign is open, each sign gets a plain formula of its own."""
+    is_negative = place != size and lt(place, 0)
+    if isinstance(is_negative, bool):
+        return measure(place + size if is_negative else place)
+    return select(is_negative, measure(place + size), measure(place))
+
+
+def _extent(first: Dim, last: Dim, size: Dim) -> Dim:
     limits = {size, last, size - first, last - first}
     extent = minimum(*limits)
-    if not all(limit == size or never_negative(limit) for limit in limits):
-        extent = maximum(extent, 0)
-    return ceil_div(extent, step * direction)
+    return extent if all(limit == size or never_negative(limit) for limit in limits) else maximum(extent, 0)
 
 
 def cut(ctx: Context, x: Tensor, spans: Mapping[int, Span]) -> Tensor:
@@ -184,7 +197,7 @@ def strided_slice(
         else:
             spans[axis] = Span(None if begin_mask & bit else start, None if end_mask & bit else stop, step)
             if not clamps:
-                _require_within(ctx, spans[axis], x.shape[axis], axis)
+                spans[axis] = _unclamped(ctx, spans[axis], x.shape[axis], axis)
             kept.append(axis)
             axis += 1
     kept.extend(range(axis, x.rank))
@@ -194,11 +207,16 @@ def strided_slice(
     return Tensor(x.dtype, tuple([1 if axis is None else x.shape[axis] for axis in kept]), x.elements)
 
 
-def _require_within(ctx: Context, span: Span, size: Dim, axis: int) -> None:
-    for place, least in ((span.start, -size), (span.stop, -size - 1)):
-        if place is not None:
-            message = "the slice's bound {} is out of range on axis {}, which has size {}"
-            ctx.require(all_of(ge(place, least), le(place, size)), message, place, axis, size)
+def _unclamped(ctx: Context, span: Span, size: Dim, axis: int) -> Span:
+    """Requires both ends to be in range and in order. An open start is 0 and an open stop the size, at any step."""
+    start, stop = 0 if span.start is None else span.start, size if span.stop is None else span.stop
+    for place, least in ((start, -size), (stop, -size - 1)):
+        message = "the slice's bound {} is out of range on axis {}, which has size {}"
+        ctx.require(place in (0, size) or all_of(ge(place, least), le(place, size)), message, place, axis, size)
+    first, last = from_front(start, size), from_front(stop, size)
+    is_ordered = (first, last, span.step) == (0, size, 1) or ge((last - first) * span.step, 0)
+    ctx.require(is_ordered, "steps of {} lead from {} away from {} on axis {}", span.step, first, last, axis)
+    return Span(start, stop, span.step)
 
 
 def write_slice(ctx: Context, x: Tensor, values: Tensor, starts: Dims, stops: Dims, steps: Dims) -> Tensor:

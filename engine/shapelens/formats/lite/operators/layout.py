@@ -4,6 +4,7 @@ from shapelens.rules.arguments import Dims, Ints, as_dims, as_ints
 from shapelens.rules.context import Context
 from shapelens.rules.layout import blocks, diagonals, padding, parts, reordering, repeating, reshaping, slicing
 from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands
+from shapelens.symbolic import le
 
 AXIS = Attr("axis")
 MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
@@ -23,10 +24,23 @@ def _strided_slice(
 ) -> Tensor:
     """Two operators under one name: a fifth input makes the fourth the axes, and puts the masks out of use."""
     if fourth is not None and fifth is not None:
-        return slicing.slice_axes(ctx, x, starts, stops, as_ints(ctx, fourth), fifth)
+        axes = as_ints(ctx, fourth)
+        for axis, start in zip(axes, starts, strict=False) if x.dims is not None else ():
+            size = x.shape[ctx.axis(axis, x.rank)]
+            ctx.require(start == 0 or le(start, size), "the slice starts at {}, past the size {}", start, size)
+        return slicing.slice_axes(ctx, x, starts, stops, axes, fifth)
     begin, end, ellipsis, new_axis, shrink = masks
     steps = None if fourth is None else as_dims(ctx, fourth)
-    return slicing.strided_slice(ctx, x, starts, stops, steps, begin, end, ellipsis, new_axis, shrink, clamps=False)
+    # The runtime takes an ellipsis for exactly one whole axis.
+    begin, end = begin | ellipsis, end | ellipsis
+    return slicing.strided_slice(ctx, x, starts, stops, steps, begin, end, 0, new_axis, shrink, clamps=False)
+
+
+def _transpose(ctx: Context, x: Tensor, order: Ints | None) -> Tensor:
+    """The converter's changes of layout have four axes at any rank: at rank 3 they swap two, and at others none."""
+    if order and x.dims is not None and len(order) != x.rank:
+        order = (0, 2, 1) if (len(order), x.rank) == (4, 3) else tuple(range(x.rank))
+    return reordering.transpose(ctx, x, order or None)
 
 
 bind = TABLE.binder("layout")
@@ -35,7 +49,7 @@ bind("Flatten", reshaping.to_matrix, axis=AXIS)
 bind("FlattenGrad", reshaping.reshape)
 bind("Squeeze", reshaping.squeeze, axes=Input(1, "axis"))
 bind("Unsqueeze ExpandDims", reshaping.unsqueeze, axes=Input(1, "axis"))
-bind("Transpose", reordering.transpose, order=Input(1))
+bind("Transpose", _transpose)
 bind("FormatTranspose", reordering.change_layout, source=_layout("src_format"), target=_layout("dst_format"))
 bind("ReverseV2", reordering.reverse, axes=Input(1, "axis", default=()))
 bind("ReverseSequence", reordering.reverse_sequences, time_axis=Attr("seq_dim"), batch_axis=Attr("batch_dim"))
