@@ -9,10 +9,20 @@ from shapelens.errors import ModelFileError, RequestError, ShapelensError
 
 if TYPE_CHECKING:
     from shapelens.analysis import Analysis
-    from shapelens.api import LoadedModel, load, rule
+    from shapelens.api import LoadedModel, diff, load, rule
     from shapelens.request import Request
 
-__all__ = ["Analysis", "LoadedModel", "ModelFileError", "Request", "RequestError", "ShapelensError", "load", "rule"]
+__all__ = [
+    "Analysis",
+    "LoadedModel",
+    "ModelFileError",
+    "Request",
+    "RequestError",
+    "ShapelensError",
+    "diff",
+    "load",
+    "rule",
+]
 
 
 def __getattr__(name: str) -> Any:

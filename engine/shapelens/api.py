@@ -14,13 +14,16 @@ from shapelens.request import Request, Shapes
 
 if TYPE_CHECKING:
     from shapelens.analysis.calls import Calls
+    from shapelens.comparison import Diff
+    from shapelens.export import ExportResult
 
 
 class LoadedModel:
     """A model file, read without its weights."""
 
-    def __init__(self, ir: Model) -> None:
+    def __init__(self, ir: Model, path: Path) -> None:
         self.ir = ir
+        self.path = path
 
     def analyse(self, request: Request | None = None) -> Analysis:
         return analyse(self.ir, request)
@@ -45,6 +48,22 @@ class LoadedModel:
 
         return Calls(self.ir)
 
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        shapes: Shapes | None = None,
+        *,
+        dims: Mapping[str, int | str] | None = None,
+        values: Mapping[str, object] | None = None,
+        assume: str | Iterable[str] | None = None,
+        **options: object,
+    ) -> ExportResult:
+        """Writes the model in its own format, with `ExportOptions`. Nothing is written unless the result is `ok`."""
+        from shapelens.export import ExportOptions, export
+
+        request = Request.of(shapes, dims, values, assume)
+        return export(self.ir, request, ExportOptions.from_json(options), Path(path), keep=[self.path])
+
     def summary(self) -> dict[str, Any]:
         from shapelens.reports.summary import summary_json
 
@@ -53,7 +72,22 @@ class LoadedModel:
 
 def load(path: str | os.PathLike[str]) -> LoadedModel:
     """Opens a MindIR, MindSpore Lite or ONNX model: a file, a folder or an archive, recognised by content."""
-    return LoadedModel(formats.read(Path(path)))
+    return LoadedModel(formats.read(path), Path(path))
+
+
+def diff(
+    before: LoadedModel,
+    after: LoadedModel,
+    shapes: Shapes | None = None,
+    *,
+    dims: Mapping[str, int | str] | None = None,
+    values: Mapping[str, object] | None = None,
+    assume: str | Iterable[str] | None = None,
+) -> Diff:
+    """What changed, and whether callers break. Inputs and dimensions go by their names in `before`."""
+    from shapelens import comparison
+
+    return comparison.diff(*comparison.analyse_alike(before.ir, after.ir, Request.of(shapes, dims, values, assume)))
 
 
 def rule(

@@ -3,7 +3,7 @@ import json
 from shapelens import load
 from shapelens.analysis.calls import Calls
 from shapelens.reports.calls import calls_json, calls_text
-from tests.analysis.test_control_flow import branch, chain, double, keep
+from tests.flow_graphs import branch, chain, double, keep
 from tests.graphs import function, model
 from tests.models import model_path
 

@@ -4,36 +4,12 @@ import pytest
 
 from shapelens.ir.values import NEVER
 from shapelens.symbolic import bounds, congruence, evaluate
+from tests.flow_graphs import COUNTED, GROW, branch, chain, double, from_data, is_long, keep, loop
 from tests.graphs import analysed, constant, function, model, node, spell
-
-SPLIT = ("t = MakeTuple x x", "y = Concat t 0")
-double = function("double(x) -> y", *SPLIT)
-keep = function("keep(k) -> k")
 
 
 def shapes(analysis, *names):
     return [spell(analysis.values[name]) for name in names]
-
-
-def branch(condition, if_true, if_false, result="out"):
-    return (
-        f"{result}.t = Partial {if_true}",
-        f"{result}.f = Partial {if_false}",
-        f"{result}.s = Switch {condition} {result}.t {result}.f",
-        f"{result} = Call {result}.s",
-    )
-
-
-def is_long(tensor, limit, result):
-    return (
-        f"{result}.shape = Shape {tensor}",
-        f"{result}.n = TupleGetItem {result}.shape 0",
-        f"{result} = ScalarGt {result}.n {limit}",
-    )
-
-
-def from_data(tensor, result):
-    return (f"{result}.max = Max {tensor}", f"{result} = Greater {result}.max {result}.max")
 
 
 def test_shapes_inside_a_function_body():
@@ -129,20 +105,6 @@ def test_switch_layer_follows_an_inputs_value():
     assert [shapes(analysed(made, values={"i": i}), "out") for i in (0, 1, -1)] == [["3"], ["6"], ["6"]]
     assert not analysed(made, values={"i": 2}).ok
     assert [evaluate(analysed(made).values["out"].shape[0], {"i": i}) for i in (0, 1)] == [3, 6]
-
-
-def loop(condition, step, *, start="a"):
-    """`while condition(i, x): i, x = i + 1, step(x)`, where the lines give `go` and `next`."""
-    return (
-        function("main(a, b) -> out", f"out = Call head 0 {start} b"),
-        function("head(i, v, w) -> r", *condition, *branch("go", "body i v w", "keep v", "r")),
-        function("body(j, s, u) -> again", *step, "j1 = ScalarAdd j 1", "again = Call head j1 next u"),
-        keep,
-    )
-
-
-COUNTED = ("size = Shape w", "limit = TupleGetItem size 0", "go = ScalarLt i limit")
-GROW = ("parts = MakeTuple s u", "next = Concat parts 0")
 
 
 @pytest.mark.parametrize(("b", "shape"), [("0", "n"), ("3", "n + 9"), ("100000", "n + 10000000000"), ("m", "m**2 + n")])
@@ -256,22 +218,6 @@ def test_a_failure_inside_a_function_is_an_error_and_what_follows_is_unknown():
     assert [(each.severity, each.node.key) for each in analysis.problems] == [("error", "y")]
     assert "z" not in analysis.tensors
     assert analysis.tensors["other"].shape == (2, 3)
-
-
-def chain(count, if_true):
-    """Each `if` holds the rest of the model in both of its branches, as MindIR writes it."""
-    functions = [function(f"at{count}(x{count}) -> x{count}"), function("main(a, b) -> out", "out = Call at0 a")]
-    for k in range(count):
-        functions += [
-            function(
-                f"at{k}(x{k}) -> r{k}",
-                *from_data(f"x{k}", f"c{k}"),
-                *branch(f"c{k}", f"yes{k} x{k}", f"no{k} x{k}", f"r{k}"),
-            ),
-            function(f"yes{k}(y{k}) -> s{k}", *(line.format(k=k) for line in if_true), f"s{k} = Call at{k + 1} z{k}"),
-            function(f"no{k}(n{k}) -> t{k}", f"t{k} = Call at{k + 1} n{k}"),
-        ]
-    return model("mindir", functions[1], functions[0], *functions[2:], a="n,3", b="1")
 
 
 def test_a_long_chain_of_branches_needs_no_recursion_and_one_context_each():

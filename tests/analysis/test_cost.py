@@ -5,7 +5,7 @@ from shapelens.ir.data import TensorData, Weight
 from shapelens.reports.cost import parse_bytes
 from shapelens.symbolic import evaluate
 from shapelens.types import FLOAT32
-from tests.analysis.test_control_flow import COUNTED, branch, from_data, is_long, keep, loop
+from tests.flow_graphs import COUNTED, branch, from_data, is_long, keep, loop
 from tests.graphs import analysed, function, model
 from tests.models import model_path
 

@@ -12,14 +12,16 @@ from shapelens.ir.graph import Function
 from shapelens.ir.values import VARYING, Items, Repeated, Tensor, Value
 from shapelens.rules import control
 from shapelens.rules.table import PLUMBING
-from shapelens.symbolic import Dim, TooComplex, ceil_div, evaluate, ge, maximum, product, symbols_of, total
+from shapelens.symbolic import Dim, TooComplex, ceil_div, evaluate, maximum, product, symbols_of, total
+from shapelens.symbolic.polynomial import Polynomial, terms_of
 
 if TYPE_CHECKING:
     from shapelens.analysis.result import Analysis
 
 MAX_SIZE_TRIED = 1 << 40
 MAX_STEPS_TO_LEGAL = 512
-MAX_PEAKS_COMPARED = 32
+MAX_PEAKS_COMPARED = 16
+MAX_PEAKS_IN_FORMULA = 6
 
 _Buffers: TypeAlias = "int | list[_Buffers]"
 """An index into a function's buffers, nested as the value's tuples are."""
@@ -88,9 +90,9 @@ class Memory:
 
     @cached_property
     def temporaries(self) -> Dim | None:
-        """None where the formula is too large to write out. `at` still gives the number."""
+        """None where too many `peaks` may be the greatest for one formula to help. `at` still gives the number."""
         try:
-            return maximum(*self.peaks)
+            return maximum(*self.peaks) if len(self.peaks) <= MAX_PEAKS_IN_FORMULA else None
         except TooComplex:
             return None
 
@@ -206,10 +208,18 @@ def _flat(buffers: list[_Buffers]) -> Iterable[int]:
 
 
 def _highest(candidates: Iterable[Dim]) -> list[Dim]:
-    """Without those that another is plainly at least as large as."""
-    kept: list[Dim] = [0]
+    """Without those that another is plainly at least as large as, term by term."""
+    kept: list[tuple[Dim, Polynomial]] = [(0, {})]
     for each in dict.fromkeys(candidates):
-        recent = kept[-MAX_PEAKS_COMPARED:]
-        if not any(ge(other, each) is True for other in recent):
-            kept[-MAX_PEAKS_COMPARED:] = [*(other for other in recent if ge(each, other) is not True), each]
-    return kept
+        recent, terms = kept[-MAX_PEAKS_COMPARED:], terms_of(each)
+        if not any(_at_least(other, terms) for _, other in reversed(recent)):
+            kept[-MAX_PEAKS_COMPARED:] = [*(pair for pair in recent if not _at_least(terms, pair[1])), (each, terms)]
+    return [each for each, _ in kept]
+
+
+def _at_least(large: Polynomial, small: Polynomial) -> bool:
+    if any(large.get(monomial, 0) < factor for monomial, factor in small.items()):
+        return False
+    differing = [monomial for monomial, factor in large.items() if factor != small.get(monomial, 0)]
+    grows = all(large[each] > small.get(each, 0) and all(atom.low >= 0 for atom in each) for each in differing)
+    return grows and small.keys() <= large.keys()
