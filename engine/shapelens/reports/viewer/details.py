@@ -1,0 +1,54 @@
+"""The parts that the inspector and the search load on demand: names, attributes and what the file stores."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from shapelens.reports.viewer.kinds import Kinds
+from shapelens.reports.viewer.rows import CONSTANT, OUTPUT, PLUMBING, Port, Row
+from shapelens.reports.viewer.texts import contents_text, contradicts, declared_text, quantisation_text
+
+NODES_PER_PART = 2048
+
+
+def details_part(rows: list[Row], kinds: Kinds) -> dict[str, Any]:
+    """Nodes share their attributes and values their notes, so a part lists each once."""
+    attributes: list[list[tuple[str, str]]] = [[]]
+    attributes_at: dict[object, int] = {}
+    notes: list[dict[str, Any]] = []
+    notes_at: dict[object, int] = {}
+    nodes = []
+    for row in rows:
+        node, model = row.node, row.analysis.model
+        shared = 0
+        if node is not None and row.role != CONSTANT:
+            key = node.op if row.role == PLUMBING else (node.op, *[id(port and port.value) for port in row.inputs])
+            shared = attributes_at.get(key, 0)
+            if not shared:
+                shared = attributes_at[key] = len(attributes)
+                attributes.append(list(kinds.attributes(row).items()))
+        outputs = []
+        for port in row.outputs:
+            name = port.name
+            alike = name if name in model.quantisation else (id(port.value), id(model.declared.get(name)))
+            note = notes_at.get(alike)
+            if note is None:
+                note = notes_at[alike] = len(notes)
+                notes.append(_notes(port))
+            label = row.hint if row.role == OUTPUT else model.label(name)
+            outputs.append((name, note) if label == name else (name, note, label))
+        name = "" if node is None or (outputs and node.name == outputs[0][0]) else node.name
+        nodes.append((name, node.scope if node else "", shared, [port.index for port in row.operands], outputs))
+    return {"attributes": attributes, "notes": notes, "nodes": nodes}
+
+
+def _notes(port: Port) -> dict[str, Any]:
+    model = port.row.analysis.model
+    declared, quantisation = model.declared.get(port.name), model.quantisation.get(port.name)
+    notes = {
+        "contents": contents_text(port.value),
+        "stored": declared and declared_text(declared),
+        "differs": declared and contradicts(declared, port.value),
+        "quantisation": quantisation and quantisation_text(quantisation),
+    }
+    return {name: note for name, note in notes.items() if note}

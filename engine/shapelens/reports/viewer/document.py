@@ -1,0 +1,147 @@
+"""Writes a document: a head with the wiring as columns of numbers, and parts with everything else."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from shapelens.analysis import Analysis
+from shapelens.analysis.cost import CONVENTION, NONE
+from shapelens.reports.viewer.details import NODES_PER_PART, details_part
+from shapelens.reports.viewer.findings import findings
+from shapelens.reports.viewer.groups import nest, outermost_first
+from shapelens.reports.viewer.inlining import sheet_of
+from shapelens.reports.viewer.kinds import Kinds
+from shapelens.reports.viewer.rows import OPERATOR, PLUMBING, Group, Row, Sheet
+from shapelens.reports.viewer.structure import Structure
+from shapelens.reports.viewer.types import Types, ties
+
+if TYPE_CHECKING:
+    from shapelens.comparison import Diff
+
+_TELLING_FAMILIES = ("convolution", "matrix", "normalisation")
+"""A group takes the colour of the first of these that it holds."""
+
+
+def write_document(analysis: Analysis, folder: Path) -> None:
+    sheet = sheet_of(analysis)
+    document = _Document(analysis, sheet)
+    document.write(folder, _costs(analysis, sheet.rows))
+
+
+def write_diff_document(diff: Diff, folder: Path) -> None:
+    """The new model's graph, with what was removed from the old one put back in."""
+    from shapelens.reports.viewer.merging import Merged
+
+    merged = Merged(diff)
+    document = _Document(diff.after, merged.sheet)
+    document.write(folder, {"diff": merged.to_json()})
+
+
+class _Document:
+    def __init__(self, analysis: Analysis, sheet: Sheet) -> None:
+        self._analysis, self._sheet = analysis, sheet
+        self._kinds = Kinds()
+        self._types = Types(analysis.program)
+        self._values: list[int] = []
+        for index, row in enumerate(sheet.rows):
+            row.index, row.kind = index, self._kinds.number(row)
+            for port in row.outputs:
+                port.index = len(self._values)
+                self._values.append(self._types.number(row.analysis, port.value))
+        nest(sheet)
+        self._runs = Structure(sheet).runs
+        self._groups = outermost_first(sheet.root)
+        for index, group in enumerate(self._groups):
+            group.index = index
+            for member in group.members:
+                if isinstance(member, Row):
+                    member.group = group
+                else:
+                    member.parent = group
+
+    def write(self, folder: Path, extra: dict[str, Any]) -> None:
+        rows = self._sheet.rows
+        parts: dict[str, object] = {"raw.json": [[port.index for port in row.inputs if port] for row in rows]}
+        for number, start in enumerate(range(0, len(rows), NODES_PER_PART)):
+            parts[f"nodes-{number}.json"] = orjson.Fragment(
+                _encoded(details_part(rows[start : start + NODES_PER_PART], self._kinds))
+            )
+        parts["head.json"] = self._head() | extra | {"parts": list(parts)}
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, part in parts.items():
+            (folder / name).write_bytes(_encoded(part))
+
+    def _head(self) -> dict[str, Any]:
+        analysis, sheet, types = self._analysis, self._sheet, self._types
+        rows, program = sheet.rows, analysis.program
+        by_key = {row.node.key: row.index for row in rows if row.node and row.analysis is analysis}
+        return {
+            **findings(analysis, sheet, by_key),
+            "nodesPerPart": NODES_PER_PART,
+            "kinds": [{"op": op, "family": family, "caption": caption} for op, family, caption in self._kinds.table],
+            "nodes": {
+                "kind": [row.kind for row in rows],
+                "role": [row.role for row in rows],
+                "group": [max(row.host.group.index, 0) for row in rows],
+                "host": [row.host.index - row.index for row in rows],
+                "hint": [row.hint for row in rows],
+                "outputs": [len(row.outputs) for row in rows],
+                "flow": [[port.index for port in row.flow()] if row.role < PLUMBING else () for row in rows],
+            },
+            "values": self._values,
+            "adopted": [(port.index, port.maker.index) for row in rows for port in row.outputs if port.maker is not row],
+            "triggers": [
+                (group.index, port.index)
+                for group in self._groups
+                for port in group.trigger
+                if port.maker.role < PLUMBING
+            ],
+            "runs": {
+                what: [[member.index for member in run] for run in self._runs if isinstance(run[0], kind)]
+                for what, kind in (("node", Row), ("group", Group))
+            },
+            "groups": {
+                "parent": [group.parent.index if group.parent else -1 for group in self._groups],
+                "name": [group.name for group in self._groups],
+                "kind": [group.kind for group in self._groups],
+                "frame": [group.frame for group in self._groups],
+                "family": self._families(),
+            },
+            "types": types.table,
+            "dims": list(types.dims),
+            "sizes": list(dict.fromkeys([*analysis.symbols, *types.symbols])),
+            "ties": ties(analysis, program),
+            "checkNodes": [by_key.get(check.node, -1) for check in program.checks],
+            "program": program.to_json(),
+        }
+
+    def _families(self) -> list[str]:
+        of_kind = [family for _, family, _ in self._kinds.table]
+        families = [""] * len(self._groups)
+        for group in reversed(self._groups):
+            inside = Counter(
+                families[each.index] if isinstance(each, Group) else of_kind[each.kind]
+                for each in group.members
+                if isinstance(each, Group) or each.role == OPERATOR
+            )
+            telling = (family for family in _TELLING_FAMILIES if family in inside)
+            families[group.index] = "control" if group.frame else next(telling, max(inside, key=inside.__getitem__, default="other"))
+        return families
+
+
+def _costs(analysis: Analysis, rows: list[Row]) -> dict[str, Any]:
+    """Nodes share their amounts, so each node names one of a few: parameters, and the steps for FLOPs and bytes."""
+    cost, add = analysis.cost, analysis.program.add
+    amounts = {NONE: 0}
+    of_node = cost.nodes.get
+    numbers = [amounts.setdefault(of_node(row.node, NONE), len(amounts)) if row.node else 0 for row in rows]
+    *table, total = [(each.parameters, add(each.flops), add(each.activation_bytes)) for each in (*amounts, cost.total)]
+    return {"cost": {"amounts": table, "nodes": numbers, "total": total, "gaps": cost.partial, "convention": CONVENTION}}
+
+
+def _encoded(part: object) -> bytes:
+    return orjson.dumps(part, option=orjson.OPT_NON_STR_KEYS)

@@ -1,0 +1,73 @@
+"""Builds the tree of groups from frames and scopes, without the levels that would show nothing new."""
+
+from __future__ import annotations
+
+from shapelens.reports.viewer.rows import INPUT, MARKER, OUTPUT, PLUMBING, Group, Row, Sheet
+from shapelens.reports.viewer.scopes import Path, Scopes
+
+
+def nest(sheet: Sheet) -> None:
+    """Fills in the members of the root and of every group under it."""
+    scopes = Scopes(sheet.rows)
+    paths = scopes.paths()
+    made: dict[tuple[Group, Path], Group] = {}
+    prefixes: dict[Group, Path] = {}
+
+    def group_at(frame: Group, path: Path) -> Group:
+        if (frame, path) not in made:
+            prefix = prefixes.get(frame, ())
+            skipped = len(prefix) if path[: len(prefix)] == prefix else 0
+            group = frame
+            for depth in range(skipped + 1, len(path) + 1):
+                if (frame, path[:depth]) not in made:
+                    made[frame, path[:depth]] = Group(group, *path[depth - 1])
+                group = made[frame, path[:depth]]
+            made[frame, path] = group
+        return made[frame, path]
+
+    for frame in sheet.frames:
+        assert frame.parent is not None
+        prefixes[frame] = scopes.claim(frame.call) or prefixes.get(frame.parent, ())
+        frame.parent = group_at(frame.parent, prefixes[frame])
+
+    listed = {sheet.root}
+
+    def list_in_parents(group: Group) -> None:
+        while group not in listed and group.parent is not None:
+            listed.add(group)
+            group.parent.members.append(group)
+            group = group.parent
+
+    for row in sheet.rows:
+        if row.role < PLUMBING:
+            group = group_at(row.group, paths[row]) if row in paths else row.group
+            group.members.append(row)
+            if group not in listed:
+                list_in_parents(group)
+    for frame in sheet.frames:
+        if frame.frame == "branch":
+            list_in_parents(frame)
+    for group in reversed(outermost_first(sheet.root)):
+        _simplify(group)
+
+
+def outermost_first(root: Group) -> list[Group]:
+    groups = [root]
+    for group in groups:
+        groups += [member for member in group.members if type(member) is Group]
+    return groups
+
+
+def _simplify(group: Group) -> None:
+    """A scope with one member is that member, and one that holds all of its parent's work is no level either."""
+    for index, member in enumerate(group.members):
+        if type(member) is Group and not member.frame and len(member.members) == 1:
+            only = group.members[index] = member.members[0]
+            if isinstance(only, Row):
+                only.hint = only.hint or member.name
+            elif not only.frame and any(map(str.isdigit, member.name)) and not only.name.startswith(member.name):
+                only.name, only.kind = member.name, member.kind or only.kind
+    work = [each for each in group.members if isinstance(each, Group) or each.role not in (INPUT, OUTPUT, MARKER)]
+    if len(work) == 1 and isinstance(work[0], Group) and not work[0].frame:
+        at = group.members.index(work[0])
+        group.members[at : at + 1] = work[0].members
