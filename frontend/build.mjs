@@ -9,6 +9,7 @@ await rm(outdir, { recursive: true, force: true });
 await build({
   absWorkingDir: here,
   entryPoints: {
+    design: "src/design/index.css",
     pages: "src/pages/main.ts",
     viewer: "src/viewer/main.ts",
     "viewer-layout": "src/viewer/layout/worker.ts",

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from shapelens.analysis import Analysis
@@ -10,7 +12,7 @@ from shapelens.analysis.calls import Calls
 from shapelens.analysis.fresh import is_small
 from shapelens.ir.values import Scalar, Tensor, Value
 from shapelens.reports.shapes import problems_json
-from shapelens.reports.viewer.rows import INPUT, Sheet
+from shapelens.reports.viewer.rows import INPUT, Row, Sheet
 from shapelens.reports.viewer.texts import attribute_text
 
 MOST_PROBLEMS = 500
@@ -28,13 +30,17 @@ def findings(analysis: Analysis, sheet: Sheet, by_key: Mapping[str, int]) -> dic
         "format": _FORMATS[model.format],
         "facts": [(name, text) for name, text in facts.items() if text],
         "request": analysis.request.to_json(),
-        "inputs": [
-            {"node": row.index, "name": row.hint, "control": _control(row.outputs[0].value)} for row in inputs
-        ],
+        "inputs": [_input(row) for row in inputs],
         "contract": analysis.contract.words,
         "problems": _problems(analysis, by_key),
-        "functions": _functions(analysis, sheet, by_key),
+        **_functions(analysis, sheet, by_key),
     }
+
+
+def _input(row: Row) -> dict[str, Any]:
+    value = row.outputs[0].value
+    sizes = list(map(str, value.dims)) if isinstance(value, Tensor) and value.dims is not None else None
+    return {"node": row.index, "name": row.hint, "sizes": sizes, "control": _control(value)}
 
 
 def _control(value: Value) -> str | None:
@@ -69,15 +75,18 @@ def _problems(analysis: Analysis, by_key: Mapping[str, int]) -> list[dict[str, A
     return found
 
 
-def _functions(analysis: Analysis, sheet: Sheet, by_key: Mapping[str, int]) -> list[dict[str, Any]]:
+def _functions(analysis: Analysis, sheet: Sheet, by_key: Mapping[str, int]) -> dict[str, Any]:
     model = analysis.model
     if len(model.functions) == 1:
-        return []
+        return {"functions": [], "nodeFunctions": []}
     calls = Calls(model)
     recursive = {function for cycle in calls.cycles for function in cycle}
     functions = [model.main, *(each for each in model.functions.values() if each is not model.main)]
     numbers = {function: number for number, function in enumerate(functions)}
-    return [
+    owners = {name: numbers[each] for each in functions for node in each.nodes for name in node.outputs}
+    owners |= {name: numbers[each] for each in functions for name in each.inputs}
+    rows = [(row.index, owners.get(row.outputs[0].name, 0)) for row in sheet.rows if row.outputs]
+    described = [
         {
             "name": model.label(function.name),
             "node": sheet.starts[function.name].index,
@@ -90,3 +99,4 @@ def _functions(analysis: Analysis, sheet: Sheet, by_key: Mapping[str, int]) -> l
         }
         for function in functions
     ]
+    return {"functions": described, "nodeFunctions": [next(run) for _, run in groupby(rows, itemgetter(1))]}

@@ -1,0 +1,76 @@
+import type { Scene } from "../graph/scene";
+import type { Rect } from "../layout/types";
+
+/** The point of the scene at the middle of the canvas's top edge, so that a link shows the same at any window size. */
+export interface Camera {
+  x: number;
+  y: number;
+  zoom: number;
+}
+
+export interface Screen {
+  width: number;
+  height: number;
+}
+
+const MIN_ZOOM = 0.02;
+const MAX_ZOOM = 3;
+const LEGIBLE_ZOOM = 0.85;
+const MARGIN = 24;
+
+export function visibleRect({ x, y, zoom }: Camera, screen: Screen): Rect {
+  return { x: x - screen.width / 2 / zoom, y, width: screen.width / zoom, height: screen.height / zoom };
+}
+
+export function toScene(camera: Camera, screen: Screen, screenX: number, screenY: number): [number, number] {
+  return [camera.x + (screenX - screen.width / 2) / camera.zoom, camera.y + screenY / camera.zoom];
+}
+
+export function panned(camera: Camera, screenX: number, screenY: number): Camera {
+  return { ...camera, x: camera.x + screenX / camera.zoom, y: camera.y + screenY / camera.zoom };
+}
+
+/** Keeps what is under the given point of the screen where it is. */
+export function zoomed(camera: Camera, screen: Screen, factor: number, screenX: number, screenY: number): Camera {
+  const zoom = Math.min(Math.max(camera.zoom * factor, MIN_ZOOM), MAX_ZOOM);
+  const [x, y] = toScene(camera, screen, screenX, screenY);
+  return { x: x - (screenX - screen.width / 2) / zoom, y: y - screenY / zoom, zoom };
+}
+
+export function centredOn(x: number, y: number, zoom: number, screen: Screen): Camera {
+  return { x, y: y - screen.height / 2 / zoom, zoom };
+}
+
+export function wholeScene({ width, height }: Scene, screen: Screen): Camera {
+  const zoom = Math.max(Math.min(1, screen.width / (width + MARGIN), screen.height / (height + MARGIN)), MIN_ZOOM);
+  return centredOn(width / 2, height / 2, zoom, screen);
+}
+
+/** All of the scene if it is legible that way, and otherwise its beginning. */
+export function opening(scene: Scene, screen: Screen): Camera {
+  const whole = wholeScene(scene, screen);
+  if (whole.zoom >= LEGIBLE_ZOOM) return whole;
+  const zoom = Math.min(Math.max(screen.width / (scene.width + MARGIN), LEGIBLE_ZOOM), 1);
+  const half = screen.width / 2 / zoom;
+  const top = scene.boxes.filter((box) => !box.open && box.y < screen.height / zoom);
+  const middle = top.reduce((sum, box) => sum + box.x + box.width / 2, 0) / top.length;
+  const x = scene.width <= 2 * half ? scene.width / 2 : Math.min(Math.max(middle, half), scene.width - half);
+  return { x, y: -8, zoom };
+}
+
+/** Stays put if the rectangle, or the top of a tall one, is already in view and legible. */
+export function showing(rect: Rect, camera: Camera, screen: Screen, leastZoom = 0.6): Camera {
+  const zoom = camera.zoom < leastZoom ? 1 : camera.zoom;
+  const view = visibleRect({ ...camera, zoom }, screen);
+  const height = Math.min(rect.height, view.height - 4 * MARGIN);
+  const width = Math.min(rect.width, view.width);
+  const within = (start: number, length: number, from: number, room: number) =>
+    zoom === camera.zoom && start >= from && start + length <= from + room;
+  return {
+    x: within(rect.x, width, view.x, view.width) ? camera.x : rect.x + rect.width / 2,
+    y: within(rect.y, height, view.y + MARGIN, view.height - 2 * MARGIN)
+      ? camera.y
+      : rect.y + (height - view.height) / 2,
+    zoom,
+  };
+}

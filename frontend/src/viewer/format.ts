@@ -1,0 +1,21 @@
+/** Numbers as people read them. */
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function significant(amount: number): string {
+  const size = Math.abs(amount);
+  if (size !== 0 && (size < 1e-4 || size >= 1e9)) return amount.toExponential(2);
+  return amount.toLocaleString("en", size < 1000 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+}
+
+/** `4.09 G`, or with a unit `25.6 MB`. */
+export function scaled(amount: number, unit = ""): string {
+  const power = Math.min(Math.max(Math.floor(Math.log10(Math.abs(amount) / 0.9995) / 3), 0), 6);
+  return `${significant(amount / 1000 ** power)} ${["", ..."kMGTPE"][power]}${unit}`.trim();
+}
+
+export function percent(share: number): string {
+  return share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
+}

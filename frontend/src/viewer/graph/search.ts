@@ -1,0 +1,52 @@
+import { type NodeDetails, Role } from "../document/types";
+import type { Graph } from "./graph";
+import { FORMULAS, type Numbers, typeText } from "./shapes";
+
+const FIELDS = ["op", "name", "shape", "attr"];
+
+/**
+ * The nodes that match every word of the query. A word is text or a `/regular expression/`, and looks everywhere
+ * unless it starts with `op:`, `name:`, `shape:` or `attr:`. Throws on an expression that does not parse.
+ */
+export function search(graph: Graph, details: NodeDetails[], query: string, numbers: Numbers): number[] {
+  const words = query.replace(/\s*([,×=])\s*/g, "$1").match(/(\w+:)?\/.+\/(?=\s|$)|\S+/g) ?? [];
+  const tests = words.map((word) => testFor(graph, details, word, numbers));
+  const hits = details.flatMap((_, node) => (tests.every((test) => test(node)) ? [node] : []));
+  return [...hits.filter((node) => !graph.isFolded(node)), ...hits.filter((node) => graph.isFolded(node))];
+}
+
+function testFor(graph: Graph, details: NodeDetails[], word: string, numbers: Numbers): (node: number) => boolean {
+  const { head } = graph;
+  const field = FIELDS.find((name) => word.startsWith(`${name}:`));
+  const wanted = field ? word.slice(field.length + 1) : word;
+  const pattern = /^\/.+\/$/.test(wanted) ? new RegExp(wanted.slice(1, -1), "i") : undefined;
+  const lower = wanted.toLowerCase();
+  const matches = (text = "") => pattern?.test(text) ?? text.toLowerCase().includes(lower);
+
+  // Sizes match whole, so that 64 does not find 640.
+  const sizes = (text: string) =>
+    `×${text
+      .toLowerCase()
+      .replace(/[[\]()]/g, "")
+      .replace(/[, ]|(?<=\d)x(?=\d)/g, "×")}×`;
+  const shapeMatches = (text: string) =>
+    pattern?.test(text) ?? sizes(text).includes(sizes(wanted.replaceAll("*", "·")));
+  const types = head.types.map((type) => [FORMULAS, numbers].some((at) => shapeMatches(typeText(head, type, at))));
+  const adopters = new Set(head.adopted.flatMap(([value, node]) => (types[head.values[value]] ? [node] : [])));
+  const kinds = head.kinds.map((kind) => matches(kind.op));
+  const scopes = [false];
+  for (let group = 1; group < head.groups.name.length; group++) scopes.push(matches(graph.path(group)));
+
+  const tests: Record<string, (node: number) => boolean> = {
+    op: (node) => kinds[head.nodes.kind[node]],
+    name: (node) =>
+      matches(details[node].name) ||
+      matches(head.nodes.hint[node]) ||
+      (graph.role(node) === Role.operator && scopes[graph.groupOf(node)]) ||
+      details[node].outputs.some(({ key, label }) => matches(label ?? key)),
+    shape: (node) => adopters.has(node) || graph.outputs(node).some((value) => types[head.values[value]]),
+    attr: (node) => details[node].attributes.some(([name, text]) => matches(`${name}=${text.replaceAll(", ", ",")}`)),
+  };
+  const chosen = field ? [tests[field]] : Object.values(tests);
+  return (node) => chosen.some((test) => test(node));
+}

@@ -1,0 +1,60 @@
+/** Types as text, in formulas or at given sizes. */
+
+import type { Head, ValueType } from "../document/types";
+
+/** The number that a step of the shape program gives, where it gives one. */
+export type Numbers = (step: number) => bigint | undefined;
+
+export const FORMULAS: Numbers = () => undefined;
+
+const LONGEST_ON_EDGE = 24;
+
+export function dimText(head: Head, dim: number, numbers: Numbers): string {
+  const [formula, step] = head.dims[dim];
+  const size = numbers(step);
+  if (size === undefined) return formula;
+  return size < 0n ? "invalid" : String(size);
+}
+
+/** With brackets where `×` on either side would otherwise read as part of it. */
+function factor(text: string): string {
+  let outer = text;
+  while (/\([^()]*\)/.test(outer)) outer = outer.replace(/\([^()]*\)/g, "");
+  const tight = text
+    .replace(/ ([-+%]) /g, "$1")
+    .replaceAll("**", "^")
+    .replaceAll("*", "·");
+  return outer.includes(" ") ? `(${tight})` : tight;
+}
+
+function shapeText(head: Head, type: ValueType, numbers: Numbers, longest: number): string {
+  if (type.text !== undefined) return type.text;
+  if (!type.dims) return "unknown shape";
+  const sizes = type.dims.map((dim) => factor(dimText(head, dim, numbers)));
+  return sizes.map((size) => (size.length > longest ? `${size.slice(0, longest - 6)}…` : size)).join("×") || "scalar";
+}
+
+/** `float32 batch×64×h//2×w//2` */
+export function typeText(head: Head, type: ValueType, numbers: Numbers): string {
+  return [type.dtype, shapeText(head, type, numbers, Infinity)].filter(Boolean).join(" ");
+}
+
+export interface EdgeLabel {
+  dtype: string;
+  shape: string;
+  /** How many values share the wire, if several do. */
+  copies: string;
+}
+
+export function edgeLabel(head: Head, values: number[], numbers: Numbers): EdgeLabel {
+  const first = head.values[values[0]];
+  if (values.some((value) => head.values[value] !== first)) {
+    return { dtype: "", shape: `${values.length} tensors`, copies: "" };
+  }
+  const type = head.types[first];
+  return {
+    dtype: (type.dtype ?? "").replace(/^(b?f)loat|^(u)int|^(i)nt|^(c)omplex/, "$1$2$3$4"),
+    shape: shapeText(head, type, numbers, LONGEST_ON_EDGE),
+    copies: values.length > 1 ? `(${values.length} tensors)` : "",
+  };
+}

@@ -1,0 +1,53 @@
+import { useEffect } from "preact/hooks";
+import { handleKey } from "../state/actions";
+import type { Documents } from "../state/documents";
+import { Icon, type Props } from "./common";
+import { Outline } from "./Outline";
+import { Search } from "./Search";
+import { SidePanel } from "./SidePanel";
+import { Stage } from "./Stage";
+import { Toolbar } from "./Toolbar";
+
+export function App({ documents: { session, store, busy } }: { documents: Documents }) {
+  const dismiss = () => {
+    store.error.value = "";
+  };
+  return (
+    <>
+      {session.value && <Workspace key={session.value} session={session.value} />}
+      <div class="messages" role="status">
+        {(busy.value || !session.value) && !store.error.value && (
+          <p class="notice accent">{session.value ? "Analysing…" : "Opening…"}</p>
+        )}
+        {store.error.value && (
+          <p class="notice danger">
+            {store.error.value}
+            <button type="button" class="link" aria-label="Dismiss" onClick={dismiss}>
+              <Icon name="close" />
+            </button>
+          </p>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Workspace({ session }: Props) {
+  useEffect(() => {
+    const listener = (event: KeyboardEvent) => handleKey(session, event);
+    addEventListener("keydown", listener);
+    return () => removeEventListener("keydown", listener);
+  }, [session]);
+  return (
+    <div class="workspace">
+      <Toolbar session={session} />
+      <section class="finder" aria-label="Outline and search">
+        <Search session={session}>
+          <Outline session={session} />
+        </Search>
+      </section>
+      <Stage session={session} />
+      <SidePanel session={session} />
+    </div>
+  );
+}

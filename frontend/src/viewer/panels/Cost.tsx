@@ -1,0 +1,143 @@
+import { useMemo, useState } from "preact/hooks";
+import type { Memory } from "../document/types";
+import { scaled } from "../format";
+import { cardOf } from "../graph/cards";
+import { ROOT } from "../graph/graph";
+import { run, slice } from "../program/program";
+import { amountOf, BUILT_IN } from "../state/costs";
+import { Facts, Progress, type Props, Section, usePromise } from "./common";
+import { Layers, OwnDataField } from "./Layers";
+import { Plot } from "./Plot";
+import { settable, sliderRange } from "./SizeControl";
+
+const SAMPLES = 128;
+
+export function Totals({ session: { head, graph, costs } }: Props) {
+  if (!head.cost) return null;
+  const facts: [string, string][] = [
+    ["Operators", graph.operators[ROOT].toLocaleString("en")],
+    ["Parameters", scaled(costs.parameters.value.total)],
+    [head.cost.gaps.length ? "FLOPs, partial" : "FLOPs", scaled(costs.flops.value.total)],
+  ];
+  return (
+    <div class="totals">
+      <Facts facts={facts} />
+    </div>
+  );
+}
+
+export function Cost({ session }: Props) {
+  const { cost } = session.head;
+  return (
+    <>
+      <Totals session={session} />
+      {cost?.gaps.length ? <p class="notice warning">The totals are partial: {cost.gaps.join("; ")}.</p> : null}
+      <AgainstSize session={session} />
+      <LiveMemory session={session} />
+      <Layers session={session} />
+      <OwnDataField session={session} />
+      <details class="section muted">
+        <summary>How it is counted</summary>
+        {cost?.convention}
+      </details>
+    </>
+  );
+}
+
+function AgainstSize({ session: { head, sizing } }: Props) {
+  const symbols = settable(head);
+  const [name, setName] = useState(symbols[Math.min(1, symbols.length - 1)]?.name);
+  const [metric, setMetric] = useState<"flops" | "memory">("flops");
+  const symbol = symbols.find((each) => each.name === name);
+  const step = head.cost?.total[metric === "flops" ? 1 : 2] ?? 0;
+  const steps = useMemo(() => slice(head.program, [step]), [step]);
+  if (!symbol) return null;
+
+  const sizes = sizing.sizes.value;
+  const present = sizes.get(name) ?? 0;
+  const { min, max } = sliderRange(symbol, sizing.start.get(name) ?? 128, present);
+  const stride = Math.ceil((max - min + 1) / SAMPLES / symbol.divisor) * symbol.divisor;
+  const first = min + (Math.max(present - min, 0) % stride);
+  const values = Array.from({ length: Math.floor((max - first) / stride) + 1 }, (_, index) => first + index * stride);
+  const amounts = values.map((value) => amountOf(run(head.program, new Map(sizes).set(name, value), steps)[step]));
+  const known = amounts.filter((amount) => amount !== undefined);
+  return (
+    <Section title="Cost against a size">
+      <div class="buttons">
+        <select
+          aria-label="Plotted cost"
+          value={metric}
+          onChange={({ currentTarget }) => setMetric(currentTarget.value as typeof metric)}
+        >
+          <option value="flops">{BUILT_IN.flops}</option>
+          <option value="memory">{BUILT_IN.memory}</option>
+        </select>
+        <select aria-label="Plotted size" value={name} onChange={({ currentTarget }) => setName(currentTarget.value)}>
+          {symbols.map((each) => (
+            <option key={each.name}>{each.name}</option>
+          ))}
+        </select>
+      </div>
+      {known.length ? (
+        <Plot
+          label={`${BUILT_IN[metric]} against ${name}`}
+          amounts={amounts.map((amount) => amount ?? 0)}
+          marked={Math.max(values.indexOf(present), 0)}
+          describe={(index) =>
+            `${scaled(amounts[index] ?? 0, metric === "flops" ? "FLOP" : "B")} at ${name} = ${values[index]}`
+          }
+          ends={[String(values[0]), String(values.at(-1))]}
+          onPick={(index) => sizing.choose(name, values[index])}
+        />
+      ) : (
+        <p class="muted">Set the sizes that depend on the data first, under Inputs.</p>
+      )}
+    </Section>
+  );
+}
+
+function LiveMemory({ session }: Props) {
+  const { graph, navigator, sizing, host } = session;
+  const load = () => host.jobs && Promise.all([session.ask<Memory>({ ask: "memory" }), session.nodesByKey()]);
+  const state = usePromise(load, []);
+  if (!state.value) {
+    return (
+      <Section title="Live memory">
+        {host.jobs ? (
+          <Progress state={state} doing="Following the tensors" />
+        ) : (
+          <p class="muted">This needs the shapelens server.</p>
+        )}
+      </Section>
+    );
+  }
+  const [memory, nodeOf] = state.value;
+  const results = run(memory.program, sizing.sizes.value);
+  const bytes = (step: number) => amountOf(results[step]) ?? 0;
+  const live = memory.live.map(bytes);
+  const nodeAt = (index: number) => graph.host(nodeOf.get(memory.keys[index]) ?? 0);
+  const parts = {
+    Weights: bytes(memory.weights),
+    Inputs: bytes(memory.inputs),
+    Outputs: bytes(memory.outputs),
+    "Peak temporaries": memory.peaks.reduce((most, step) => Math.max(most, bytes(step)), 0),
+  };
+  return (
+    <Section title="Live memory">
+      {live.length > 1 && (
+        <Plot
+          label="Live memory along the graph"
+          amounts={live}
+          marked={live.reduce((best, amount, index) => (amount > live[best] ? index : best), 0)}
+          describe={(index) =>
+            `${scaled(live[index], "B")} at ${cardOf(graph, { what: "node", ids: [nodeAt(index)] }).title}`
+          }
+          ends={["first node", "last node"]}
+          onPick={(index) => navigator.reveal({ what: "node", ids: [nodeAt(index)] })}
+        />
+      )}
+      <Facts facts={Object.entries(parts).map(([name, amount]) => [name, scaled(amount, "B")])} />
+      {results.includes(undefined) && <p class="muted">Tensors whose sizes depend on the data are left out.</p>}
+    </Section>
+  );
+}

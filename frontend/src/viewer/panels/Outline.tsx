@@ -1,0 +1,121 @@
+/** The open part of the graph as a tree, for the keyboard, screen readers and tests. */
+
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Box, Scene } from "../graph/scene";
+import { typeText } from "../graph/shapes";
+import { Icon, type Props, Swatch } from "./common";
+
+const ROW_HEIGHT = 26;
+/** Only this many rows around the visible ones are in the page. */
+const WINDOW = 150;
+
+const idOf = ({ item }: Box) => `outline-${item.what}-${item.ids[0]}`;
+
+/** The values on the edges that leave each box or, for the last boxes, on those that arrive. */
+function valuesOf(scene: Scene): Map<Box, number[]> {
+  const values = new Map<Box, number[]>();
+  for (const {
+    source,
+    values: [value],
+  } of scene.edges)
+    if (source) values.set(source, [...(values.get(source) ?? []), value]);
+  for (const box of scene.boxes) {
+    if (box.item.what === "node" && !values.has(box)) values.set(box, scene.wiring.graph.outputs(box.item.ids[0]));
+  }
+  return values;
+}
+
+export function Outline({ session }: Props) {
+  const { navigator, graph } = session;
+  const scene = navigator.scene.value;
+  const tree = useRef<HTMLDivElement>(null);
+  const [first, setFirst] = useState(0);
+  const values = useMemo(() => scene && valuesOf(scene), [scene]);
+  const selection = navigator.selection.value;
+  const current = scene && selection && navigator.boxFor(scene, selection);
+  const at = current ? scene.boxes.indexOf(current) : -1;
+  useLayoutEffect(() => {
+    const list = tree.current;
+    if (!list || at < 0) return;
+    list.scrollTop = Math.min(Math.max(list.scrollTop, (at + 2) * ROW_HEIGHT - list.clientHeight), at * ROW_HEIGHT);
+  }, [at]);
+  if (!scene) return null;
+
+  const select = (box?: Box) => box && navigator.reveal(box.item);
+  const activate = (box: Box) =>
+    box.item.what === "group" ? navigator.toggle(box) : navigator.reveal(box.item, { tab: "details" });
+  const closed = current?.item.what === "group" && !current.open;
+  const keys: Record<string, () => void> = {
+    ArrowDown: () => select(scene.boxes[at + 1]),
+    ArrowUp: () => select(scene.boxes[at - 1]),
+    Home: () => select(scene.boxes[0]),
+    End: () => select(scene.boxes.at(-1)),
+    ArrowRight: () => (closed ? activate(current) : current?.open && select(scene.boxes[at + 1])),
+    ArrowLeft: () => (current?.open ? activate(current) : select(current?.parent)),
+    Enter: () => current && activate(current),
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (!keys[event.key] || event.altKey) return;
+    event.preventDefault();
+    keys[event.key]();
+  };
+  const onClick = ({ target }: MouseEvent) => {
+    const id = (target as Element).closest("[role=treeitem]")?.id;
+    const box = scene.boxes.find((each) => idOf(each) === id);
+    if (box) activate(box);
+  };
+
+  const look = session.look.value;
+  const numbers = session.sizing.numbers.value;
+  const start = Math.min(first, Math.max(scene.boxes.length - WINDOW, 0));
+  const shown = scene.boxes.slice(start, start + WINDOW);
+  const spacer = (rows: number) => <div role="none" style={{ height: `${rows * ROW_HEIGHT}px` }} />;
+  const row = (box: Box) => {
+    const { card, item } = box;
+    const { sign, faded } = look.box(box);
+    const shapes = (values?.get(box) ?? []).map((value) => typeText(graph.head, graph.type(value), numbers)).join(", ");
+    return (
+      <div
+        key={idOf(box)}
+        id={idOf(box)}
+        role="treeitem"
+        tabIndex={-1}
+        aria-level={box.depth + 1}
+        aria-expanded={item.what === "group" ? box.open : undefined}
+        aria-selected={box === current}
+        data-faded={faded || undefined}
+        title={`${card.title} ${card.note}\n${shapes}`}
+        style={{ paddingLeft: `${6 + 12 * Math.min(box.depth, 8)}px` }}
+      >
+        {item.what === "group" ? <Icon name={box.open ? "down" : "right"} /> : <Swatch family={card.family} />}
+        <span class="title">{card.title}</span>
+        {card.copies > 1 && <span class="copies"> ×{card.copies}</span>}
+        {sign && (
+          <span class="sign" role="img" aria-label={sign.meaning} style={{ color: `var(--${sign.colour})` }}>
+            {sign.text}
+          </span>
+        )}
+        <span class="shape"> {shapes}</span>
+      </div>
+    );
+  };
+  return (
+    <div
+      ref={tree}
+      class="outline"
+      role="tree"
+      aria-label="Outline"
+      tabIndex={0}
+      aria-activedescendant={current && shown.includes(current) ? idOf(current) : undefined}
+      onKeyDown={onKeyDown}
+      onClick={onClick}
+      onScroll={({ currentTarget }) =>
+        setFirst(Math.max(Math.round(currentTarget.scrollTop / ROW_HEIGHT / 25) * 25 - 50, 0))
+      }
+    >
+      {spacer(start)}
+      {shown.map(row)}
+      {spacer(scene.boxes.length - start - shown.length)}
+    </div>
+  );
+}

@@ -1,0 +1,50 @@
+import type { Head } from "../document/types";
+import type { SizeSymbol } from "../program/program";
+import { huesOf } from "../state/look";
+import type { Props } from "./common";
+
+export function settable({ sizes, program }: Head): SizeSymbol[] {
+  const byName = new Map(program.symbols.map((symbol) => [symbol.name, symbol]));
+  return sizes.flatMap((name) => byName.get(name) ?? []);
+}
+
+export function sliderRange({ low, high, divisor, remainder }: SizeSymbol, start: number, size: number) {
+  const least = high === 1 ? 0 : Math.max(low ?? 0, 1);
+  const reach = 2 ** Math.ceil(Math.log2(Math.max(4 * start, size, start > 1 ? 128 : 32)));
+  return { min: Math.ceil((least - remainder) / divisor) * divisor + remainder, max: Math.min(high ?? reach, reach) };
+}
+
+export function SizeControl({ session, symbol }: Props & { symbol: SizeSymbol }) {
+  const { sizing, graph } = session;
+  const { name, divisor, low, high } = symbol;
+  const size = sizing.sizes.value.get(name);
+  const hue = `var(--${huesOf(graph).get(name) ?? "text-muted"})`;
+  const set = ({ currentTarget: field }: { currentTarget: HTMLInputElement }) => {
+    if (Number.isSafeInteger(field.valueAsNumber) && field.checkValidity()) sizing.choose(name, field.valueAsNumber);
+    else if (field.value === "" && symbol.origin === "data") sizing.choose(name, undefined);
+  };
+  return (
+    <div class="size-control" style={{ "--accent": hue }}>
+      <span class="symbol" title={name}>
+        {name}
+      </span>
+      <input
+        type="number"
+        aria-label={name}
+        placeholder="any"
+        value={size ?? ""}
+        min={low ?? undefined}
+        max={high ?? undefined}
+        onInput={set}
+      />
+      <input
+        type="range"
+        aria-label={`${name} slider`}
+        {...sliderRange(symbol, sizing.start.get(name) ?? 128, size ?? 0)}
+        step={divisor}
+        value={size ?? 0}
+        onInput={set}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,73 @@
+import { count } from "../format";
+import { ACTIONS } from "../state/actions";
+import { BUILT_IN, OWN } from "../state/costs";
+import { Icon, type Props } from "./common";
+import { Menu } from "./Menu";
+import { SizeControl, settable } from "./SizeControl";
+
+const MOST_CONTROLS = 4;
+
+export function Toolbar({ session }: Props) {
+  const { store, head, costs } = session;
+  const { numbers, raw, colour } = store.view.value;
+  const symbols = settable(head);
+  const inputs = symbols.filter(({ origin }) => origin !== "data");
+  const shown = symbols.slice(
+    0,
+    symbols.length - inputs.length > 2 ? Math.min(inputs.length, MOST_CONTROLS) : MOST_CONTROLS,
+  );
+  const colours = [...Object.entries(BUILT_IN), ...[...costs.own.value.keys()].map((name) => [OWN + name, name])];
+  const showInputs = () => store.adjust({ tab: "inputs" });
+  return (
+    <section class="toolbar" aria-label="Sizes and view">
+      <div class="sizes">
+        {shown.map((symbol) => (
+          <SizeControl key={symbol.name} session={session} symbol={symbol} />
+        ))}
+        {symbols.length > shown.length && !head.diff && (
+          <button type="button" class="link" onClick={showInputs}>
+            {count(symbols.length - shown.length, "more size")}
+          </button>
+        )}
+        {!symbols.length && <span class="muted">All sizes are fixed.</span>}
+        {!symbols.length && session.host.jobs && (
+          <button type="button" class="link" onClick={showInputs}>
+            Free one
+          </button>
+        )}
+        {inputs.length > 0 && !session.failing.value.length && (
+          <span class="badge success" title="The model takes these sizes">
+            <Icon name="check" /> Legal
+          </span>
+        )}
+      </div>
+      {symbols.length > 0 && (
+        <div class="segments">
+          <button type="button" aria-pressed={!numbers} onClick={() => store.adjust({ numbers: false })}>
+            Formulas
+          </button>
+          <button type="button" aria-pressed={numbers} onClick={() => store.adjust({ numbers: true })}>
+            Numbers
+          </button>
+        </div>
+      )}
+      <select
+        hidden={!head.cost}
+        aria-label="Colour by"
+        value={colour}
+        onChange={({ currentTarget }) => store.adjust({ colour: currentTarget.value })}
+      >
+        <option value="">Colour: family</option>
+        {colours.map(([value, label]) => (
+          <option key={value} value={value}>
+            Colour: {label}
+          </option>
+        ))}
+      </select>
+      <label class="check" title="Show plumbing and shape arithmetic too">
+        <input type="checkbox" checked={raw} onChange={() => ACTIONS.raw.run(session)} /> Raw
+      </label>
+      <Menu session={session} />
+    </section>
+  );
+}

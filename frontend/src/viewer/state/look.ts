@@ -1,0 +1,153 @@
+/** How the selection, failures, costs, searches and changes show on the graph. */
+
+import { computed, type ReadonlySignal } from "@preact/signals";
+import { type ChangeStatus, Role } from "../document/types";
+import type { BoxLook, Look, Sign } from "../draw/paint";
+import type { Graph, Marks } from "../graph/graph";
+import type { Box, Edge } from "../graph/scene";
+import { edgeLabel, type Numbers } from "../graph/shapes";
+import type { Item } from "../graph/wiring";
+import type { Session } from "./session";
+
+const HUES = 6;
+
+export const SIGNS: Record<ChangeStatus | "fails" | "found", Sign | undefined> = {
+  added: { text: "+", colour: "success", meaning: "added" },
+  removed: { text: "−", colour: "danger", meaning: "removed" },
+  changed: { text: "~", colour: "warning", meaning: "changed" },
+  affected: undefined,
+  fails: { text: "!", colour: "danger", meaning: "fails" },
+  found: { text: "•", colour: "found", meaning: "found" },
+};
+
+export function isMarked(marks: Marks, { what, ids }: Item): boolean {
+  return ids.some((id) => (what === "node" ? marks.nodes : marks.groups).has(id));
+}
+
+/** The style sheet token of each symbol. */
+export function huesOf(graph: Graph): Map<string, string> {
+  return new Map(graph.head.sizes.map((name, index) => [name, `hue-${index % HUES}`]));
+}
+
+/** An edge's label in coloured pieces. A number takes the hue of the symbol that it follows. */
+export function labelPieces(graph: Graph, hues: Map<string, string>, values: number[], numbers: Numbers) {
+  const { dtype, shape, copies } = edgeLabel(graph.head, values, numbers);
+  const { dims, text } = graph.type(values[0]);
+  const sizes = dtype && text === undefined && dims?.length ? shape.split("×") : [];
+  const pieces: { text: string; colour: string; axis?: number }[] = [];
+  if (dtype) pieces.push({ text: `${dtype} `, colour: "text-muted" });
+  if (!sizes.length) pieces.push({ text: shape, colour: "text-muted" });
+  sizes.forEach((size, axis) => {
+    const names = graph.head.dims[dims?.[axis] ?? 0][0].match(/[\p{L}_][\p{L}\d_]*/gu) ?? [];
+    const hue = names.map((name) => hues.get(name)).find(Boolean);
+    if (axis) pieces.push({ text: "×", colour: "text-muted" });
+    pieces.push({ text: size, colour: hue ?? "text", axis });
+  });
+  if (copies) pieces.push({ text: ` ${copies}`, colour: "text-muted" });
+  return pieces;
+}
+
+/** A group is added or removed only if all of it is. */
+export function changeReader(graph: Graph): (item: Item) => ChangeStatus | undefined {
+  const status = graph.head.diff?.status;
+  if (!status) return () => undefined;
+  const changed = Object.keys(status)
+    .map(Number)
+    .filter((node) => status[node] !== "affected");
+  const marks = graph.marks(changed);
+  const wholly = (wanted: ChangeStatus) =>
+    graph.sumByGroup((node) => Number(graph.role(node) === Role.operator && status[node] === wanted));
+  const [added, removed] = [wholly("added"), wholly("removed")];
+  return (item) => {
+    const [id] = item.ids;
+    if (!isMarked(marks, item)) return item.what === "node" ? status[id] : undefined;
+    if (item.what === "node") return status[id] && status[id] !== "affected" ? status[id] : "changed";
+    const all = (counts: Float64Array) => item.ids.every((group) => counts[group] === graph.operators[group]);
+    return all(added) ? "added" : all(removed) ? "removed" : "changed";
+  };
+}
+
+export function lookOf(session: Session): ReadonlySignal<Look> {
+  const { graph, navigator, costs, sizing } = session;
+  const hues = huesOf(graph);
+  const changeOf = changeReader(graph);
+  const folded = new Uint32Array(graph.size);
+  for (let node = 0; node < graph.size; node++) if (graph.role(node) === Role.shape) folded[graph.host(node)]++;
+
+  const failing = computed(() => graph.marks(session.failing.value));
+  const unreached = computed(() => {
+    const nodes = navigator.folded.downstream(failing.value.nodes);
+    const reached = graph.sumByGroup((node) => Number(nodes.size && !graph.isFolded(node) && !nodes.has(node)));
+    return { nodes, has: (group: number) => nodes.size > 0 && reached[group] === 0 };
+  });
+  const hits = computed(() => graph.marks(session.hits.value.value ?? []));
+  const trail = computed(() => graph.marks(session.trail.value.value?.steps.map(({ node }) => node) ?? []));
+
+  return computed((): Look => {
+    const scene = navigator.scene.value;
+    const selection = navigator.selection.value;
+    const selected = scene && selection && navigator.boxFor(scene, selection);
+    const [failed, after, found, lit] = [failing.value, unreached.value, hits.value, trail.value];
+    const metric = costs.shown.value;
+    const flops = graph.head.cost && costs.flops.value;
+    const numbers = sizing.numbers.value;
+    const closed = metric ? (scene?.boxes ?? []).filter((box) => !box.open) : [];
+    const hottest = closed.reduce((most, box) => Math.max(most, Math.abs(metric?.of(box.item) ?? 0)), 0);
+    const source = (edge: Edge) => scene?.wiring.producer[edge.values[0]] ?? 0;
+    const selectedValues = (side: "entering" | "leaving") => {
+      if (!scene || !selected) return new Set<number>();
+      const { wiring } = scene;
+      const ofNode = (node: number) => (side === "entering" ? wiring.inputsOf(node) : wiring.outputsOf(node));
+      const { what, ids } = selected.item;
+      return new Set(ids.flatMap((id) => (what === "node" ? ofNode(id) : [...wiring[side][id]])));
+    };
+    const [incoming, outgoing] = [selectedValues("entering"), selectedValues("leaving")];
+    const leadsTo = (edge: Edge, wanted: (box: Box) => boolean) => !edge.targets.length || edge.targets.some(wanted);
+    const holdsSelection = (box: Box) => {
+      let at = selected;
+      while (at && at !== box) at = at.parent;
+      return at === box;
+    };
+
+    const box = (box: Box): BoxLook => {
+      const { item } = box;
+      const look: BoxLook = { selected: box === selected };
+      const [id] = item.ids;
+      if (item.what === "node" && !scene?.wiring.isRaw) look.folded = folded[id];
+      if (metric && box.card.shape !== "pill") {
+        const amount = metric.of(item);
+        look.heat = Math.sqrt(Math.abs(amount) / hottest) || 0;
+        if (amount) look.figure = metric.format(amount);
+      } else if (item.what === "group" && flops) look.share = Math.min(flops.of(item) / flops.total, 1);
+      look.faded = item.ids.every((each) => (item.what === "node" ? after.nodes : after).has(each));
+      if (lit.nodes.size) look.faded = !isMarked(lit, item);
+      if (isMarked(lit, item)) look.outline = "trail";
+      if (isMarked(found, item)) Object.assign(look, { outline: "found", sign: SIGNS.found });
+      const sign = SIGNS[isMarked(failed, item) ? "fails" : (changeOf(item) ?? "affected")];
+      return sign ? { ...look, outline: sign.colour, fill: `${sign.colour}-soft`, sign, faded: false } : look;
+    };
+
+    const edge = (edge: Edge) => {
+      const from = source(edge);
+      const carries = (values: Set<number>) => values.size > 0 && edge.values.some((value) => values.has(value));
+      if (lit.nodes.size) {
+        const onTrail =
+          lit.nodes.has(from) && leadsTo(edge, ({ item }) => isMarked(lit, item) || isMarked(failed, item));
+        return onTrail ? { colour: "trail" } : { faded: true };
+      }
+      if (carries(outgoing)) return { colour: "consumers" };
+      if (carries(incoming) && leadsTo(edge, holdsSelection)) return { colour: "producers" };
+      const change = graph.head.diff?.status[from];
+      if (change) return { colour: SIGNS[change]?.colour ?? "warning" };
+      return { faded: failed.nodes.has(from) || after.nodes.has(from) };
+    };
+
+    const label = ({ values }: Edge) => {
+      const from = scene?.wiring.producer[values[0]] ?? 0;
+      // Past a failure there are no sizes, only the formulas that would have held.
+      const reached = !failed.nodes.has(from) && !after.nodes.has(from);
+      return labelPieces(graph, hues, values, reached ? numbers : () => undefined);
+    };
+    return { box, edge, label };
+  });
+}

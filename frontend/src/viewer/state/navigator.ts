@@ -1,0 +1,145 @@
+import { batch, computed, effect, signal, untracked } from "@preact/signals";
+import type { Parts } from "../document/loader";
+import { type Camera, opening, showing } from "../draw/camera";
+import type { Measure } from "../draw/text";
+import { firstView } from "../graph/firstView";
+import type { Graph } from "../graph/graph";
+import { type Box, boxOf, buildScene, HEADER_HEIGHT, type Scene } from "../graph/scene";
+import { type Item, Wiring } from "../graph/wiring";
+import type { Layouter } from "../layout/types";
+import type { Store } from "./store";
+import type { View } from "./view";
+
+export interface Tools {
+  measure: Measure;
+  layOut: Layouter;
+}
+
+type Move = (scene: Scene, camera: Camera) => Camera | undefined;
+
+const MOST_CHANGES_OPEN = 12;
+
+/** Keeps the scene up with the open groups, and the camera on what the person is looking at. */
+export class Navigator {
+  readonly scene = signal<Scene | undefined>(undefined);
+  readonly folded: Wiring;
+  readonly open;
+  readonly selection;
+  private raw?: Promise<Wiring>;
+  private building = false;
+  private move?: Move;
+
+  constructor(
+    private readonly graph: Graph,
+    private readonly parts: Parts,
+    private readonly store: Store,
+    tools: Tools,
+    until: AbortSignal,
+  ) {
+    this.folded = new Wiring(graph);
+    const { diff, problems, groups } = graph.head;
+    const changed = diff?.changes.flatMap((change) => change.nodes) ?? [];
+    const errors = problems.filter(({ severity, node }) => severity === "error" && node >= 0).map(({ node }) => node);
+    const notable = changed.length ? changed.slice(0, MOST_CHANGES_OPEN) : errors.slice(0, 1);
+    const first = [...(changed.length ? [] : firstView(this.folded)), ...graph.marks(notable).groups];
+    // In a diff, a stack stands for blocks that did not change.
+    const apart = changed.length <= 50 * MOST_CHANGES_OPEN ? graph.marks(changed).groups : new Set<number>();
+
+    const [open, selection, raw] = [store.field("open"), store.field("selection"), store.field("raw")];
+    this.open = computed(
+      () => new Set((open.value ?? first).filter((group) => group > 0 && group < groups.name.length)),
+    );
+    this.selection = computed(() => {
+      const limit = selection.value?.what === "node" ? graph.size : groups.name.length;
+      return selection.value?.ids.every((id) => id < limit) ? selection.value : undefined;
+    });
+    if (notable.length && !store.camera.peek()) this.move = this.moveTo({ what: "node", ids: notable });
+
+    const stop = effect(() => {
+      let current = true;
+      const folding = { open: this.open.value, apart };
+      this.building = true;
+      (raw.value ? this.rawWiring() : Promise.resolve(this.folded))
+        .then((wiring) => buildScene(wiring, folding, tools.measure, tools.layOut))
+        .then((scene) => current && this.show(scene), store.report);
+      return () => {
+        current = false;
+      };
+    });
+    until.addEventListener("abort", stop);
+  }
+
+  rawWiring(): Promise<Wiring> {
+    this.raw ??= this.parts.rawInputs().then((inputs) => new Wiring(this.graph, inputs));
+    return this.raw;
+  }
+
+  /** The box that shows the item or, inside a closed group, hides it. */
+  boxFor(scene: Scene, { what, ids: [id] }: Item): Box | undefined {
+    const { graph } = this;
+    const drawn = what === "node" && !scene.wiring.isDrawn(id) ? graph.host(id) : id;
+    let box = boxOf(scene, what, drawn);
+    for (const group of graph.ancestry(what === "node" ? graph.groupOf(drawn) : id).reverse()) {
+      box ??= boxOf(scene, "group", group);
+    }
+    return box;
+  }
+
+  /** Opens a closed group or the first of a stack, or closes an open one. Its header stays where it is. */
+  toggle(box: Box): void {
+    const [id] = box.item.ids;
+    const open = new Set(this.open.peek());
+    if (!open.delete(id)) open.add(id);
+    this.go({ open: [...open], selection: { what: "group", ids: [id] } }, (scene, camera) => {
+      const now = boxOf(scene, "group", id);
+      if (!now) return;
+      const held = {
+        ...camera,
+        x: camera.x + now.x + now.width / 2 - box.x - box.width / 2,
+        y: camera.y + now.y - box.y,
+      };
+      return showing({ ...now, height: HEADER_HEIGHT }, held, this.store.screen.peek(), 0);
+    });
+  }
+
+  /** Selects the item, opening the groups around it and bringing it into view. */
+  reveal(item: Item, also: Partial<View> = {}): void {
+    const { graph } = this;
+    const [id] = item.ids;
+    const around = item.what === "node" ? graph.groupOf(graph.host(id)) : graph.head.groups.parent[id];
+    const hidden = item.what === "node" ? graph.ancestry(graph.groupOf(id)) : [];
+    const open = new Set([...this.open.peek(), ...graph.ancestry(around), ...hidden]);
+    this.go({ open: [...open], selection: item, ...also }, this.moveTo(item));
+  }
+
+  /** Changes what is drawn, and looks at the selection again, or else at the beginning. */
+  redraw(change: Partial<View>): void {
+    const { selection } = { selection: this.selection.peek(), ...change };
+    this.go(change, selection ? this.moveTo(selection) : (scene) => opening(scene, this.store.screen.peek()));
+  }
+
+  private moveTo(item: Item): Move {
+    return (scene, camera) => {
+      const box = this.boxFor(scene, item);
+      return box && showing(box, camera, this.store.screen.peek());
+    };
+  }
+
+  private go(change: Partial<View>, move: Move): void {
+    this.move = move;
+    this.store.go(change);
+    const scene = this.scene.peek();
+    if (scene && !this.building) this.show(scene);
+  }
+
+  private show(scene: Scene): void {
+    const { move, store } = this;
+    this.building = false;
+    this.move = undefined;
+    const camera = store.camera.peek() ?? opening(scene, store.screen.peek());
+    batch(() => {
+      this.scene.value = scene;
+      store.camera.value = untracked(() => move?.(scene, camera)) ?? camera;
+    });
+  }
+}

@@ -1,0 +1,57 @@
+import { computed } from "@preact/signals";
+import type { Graph } from "../graph/graph";
+import { FORMULAS, type Numbers } from "../graph/shapes";
+import { type Check, failed, run } from "../program/program";
+import { startingSizes } from "../program/start";
+import type { Store } from "./store";
+
+export interface Failure {
+  check: Check;
+  node: number;
+}
+
+/** The sizes in force, and what the shape program makes of them. */
+export class Sizing {
+  readonly start;
+  readonly sizes;
+  readonly results;
+  /** For labels: it gives no numbers while they show formulas. */
+  readonly numbers;
+  /** The first check that the sizes fail, which is where the model would stop, and the first warning. */
+  readonly failure;
+  readonly warning;
+
+  constructor(
+    graph: Graph,
+    private readonly store: Store,
+  ) {
+    const { program, checkNodes } = graph.head;
+    const chosen = store.field("sizes");
+    const showsNumbers = store.field("numbers");
+    const failures = new Map(program.checks.map((check, index) => [check, { check, node: checkNodes[index] }]));
+    this.start = startingSizes(graph);
+    this.sizes = computed(() => new Map([...this.start, ...Object.entries(chosen.value)]));
+    this.results = computed(() => run(program, this.sizes.value));
+    this.numbers = computed((): Numbers => {
+      const results = this.results.value;
+      return showsNumbers.value ? (step) => results[step] : FORMULAS;
+    });
+    // A check without symbols fails at every size, and is among the document's problems.
+    const failing = computed(() => failed(program, this.results.value).filter((check) => check.symbols.length));
+    const first = (warning: boolean) =>
+      computed((): Failure | undefined => {
+        const check = failing.value.find((each) => each.warning === warning);
+        return check && failures.get(check);
+      });
+    this.failure = first(false);
+    this.warning = first(true);
+  }
+
+  /** Choosing a size turns the labels to numbers, so that its effect shows. */
+  choose(name: string, size: number | undefined): void {
+    const { sizes, why } = this.store.view.peek();
+    const { [name]: _, ...others } = sizes;
+    const changed = size === undefined ? others : { ...sizes, [name]: size };
+    this.store.adjust({ sizes: changed, numbers: true, why: why === "failure" ? undefined : why });
+  }
+}
