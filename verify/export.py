@@ -107,12 +107,14 @@ class Trial:
         self.compare(self.model, formats.read(formats.write(joined, self.folder / f"j{self.case.model.suffix}")[0]))
 
     def freed(self) -> None:
-        if "batch" in self.sizes and self.case.name != "mindir/net_baked":
-            baked = self.export(self.model, "baked", self.sizes | {"batch": 1}, fold=True)
-            freed = self.export(baked, "freed", self.sizes | {"batch": "batch"})
-            self.compare(self.model, freed, self.sizes | {"batch": 3})
-        else:
-            self._freed_baked()
+        if self.case.name == "mindir/net_baked":
+            return self._freed_baked()
+        batch = self.case.truth["inputs"][0]["shape"][0]
+        for old in (1, 4) if isinstance(batch, str) else ():
+            baked = self.export(self.model, "baked", self.sizes | {batch: old}, fold=True)
+            freed = self.export(baked, "freed", self.sizes | {batch: "batch"})
+            self.compare(self.model, freed, self.sizes | {batch: 3})
+        return None
 
     def _freed_baked(self) -> None:
         """The reference is the same file with its one constant edited by hand."""
@@ -144,7 +146,7 @@ CHECKS: dict[str, tuple[Callable[[Trial], None], list[str]]] = {
 
 def outcomes(check: str, only: str) -> Iterator[bool]:
     run, patterns = CHECKS[check]
-    for case in importlib.import_module("corpus").find_cases(CONFORMANCE / "cases", patterns):
+    for case in importlib.import_module("corpus").find_cases(CONFORMANCE, patterns):
         if not fnmatch(case.name, only):
             continue
         with tempfile.TemporaryDirectory() as folder:

@@ -12,13 +12,24 @@ from shapelens.ir.graph import CALL, CONSTANT, Declared, Function, Model, Node, 
 from shapelens.ir.values import UNKNOWN, Monad, Tensor, Undecided, Value
 from shapelens.rules import control
 from shapelens.rules.table import CONTROL
-from shapelens.transform.graphs import producers_of, pruned, renamed, rule_of, with_functions, with_main, with_nodes
+from shapelens.transform.graphs import (
+    maybe_optional,
+    producers_of,
+    pruned,
+    renamed,
+    rule_of,
+    with_functions,
+    with_main,
+    with_nodes,
+)
 
 
 def fold(model: Model, values: Mapping[str, Value]) -> Model:
     editor = editor_for(model)
     model = _without_decided_branches(model, values)
-    model = with_nodes(model, lambda node: constants_for(editor, node, values) or [node])
+    optional = maybe_optional(model)
+    plain_values = {name: value for name, value in values.items() if name not in optional}
+    model = with_nodes(model, lambda node: constants_for(editor, node, plain_values) or [node])
     model = _inlined(pruned(_with_direct_calls(model)), editor)
     if len(model.functions) == len(editor.model.functions):
         return model

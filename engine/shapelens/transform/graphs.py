@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from shapelens.ir.graph import Function, Model, Node
-from shapelens.rules.table import Rule
+from shapelens.rules.table import CONTROL, PLUMBING, Rule
 
 
 def with_functions(model: Model, functions: Iterable[Function]) -> Model:
@@ -78,6 +78,17 @@ def rule_of(model: Model, node: Node) -> Rule | None:
     """What a node does, whatever its format calls it."""
     row = model.operators.find(node.op)
     return None if row is None else row.rule
+
+
+def maybe_optional(model: Model) -> set[str]:
+    """Analysis sees an optional as what it holds, but to a runtime these values have another type."""
+    found = {name for node in model.nodes() if node.op.name == "Optional" for name in node.outputs}
+    found.update(name for name in model.main.inputs if getattr(model.declared.get(name), "kind", "") == "optional")
+    for node in model.nodes() if found else ():
+        family = model.operators.family(node.op)
+        if family == CONTROL or (family == PLUMBING and not found.isdisjoint(node.inputs)):
+            found.update(node.outputs)
+    return found
 
 
 def described(model: Model, node: Node) -> str:

@@ -9,6 +9,7 @@ from shapelens.analysis.names import identifier
 from shapelens.ir.graph import Declared, Model
 from shapelens.ir.values import NONE, U_MONAD, Items, Repeated, Scalar, Tensor, Value
 from shapelens.symbolic import Dim
+from shapelens.transform.graphs import maybe_optional
 
 MAX_FORMULA_LENGTH = 80
 """A longer formula is stored as a free size."""
@@ -22,6 +23,7 @@ def with_inferred_shapes(analysis: Analysis) -> Model:
     inputs = {name: describe.input(name) for name in model.main.inputs}
     # What the file stores for a value that we cannot infer still holds if its inputs were only narrowed.
     stored_apply = all(_narrows(new, model.declared.get(name)) for name, new in inputs.items())
+    optional = maybe_optional(model)
     declared = {}
     for function in model.functions.values():
         for name in (*function.inputs, *(name for node in function.nodes for name in node.outputs if name)):
@@ -29,7 +31,7 @@ def with_inferred_shapes(analysis: Analysis) -> Model:
             if stored is not None and not stored_apply:
                 stored = _without_sizes(stored)
             found = _combined(describe(analysis.values[name]), stored) if name in analysis.values else stored
-            if found is not None and (stored is not None or found is not _OTHER):
+            if found is not None and (stored is not None or (found is not _OTHER and name not in optional)):
                 declared[name] = found
     return replace(model, declared=declared | {name: found for name, found in inputs.items() if found is not _OTHER})
 

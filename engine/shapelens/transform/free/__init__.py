@@ -26,7 +26,7 @@ def free_baked_sizes(analysis: Analysis) -> tuple[Analysis, list[str]]:
         return analysis, []
     model, freed = analysis.model, Freed(old)
     editor = editor_for(model) if model.format in EDITABLE else None
-    search = Search(analysis, freed, editor.size_inputs if editor else {})
+    search = Search(analysis, freed, editor)
     rewrites = search.run()
     sentences: list[str] = []
     if rewrites and editor is None:
@@ -35,7 +35,7 @@ def free_baked_sizes(analysis: Analysis) -> tuple[Analysis, list[str]]:
     if rewrites and editor is not None:
         model, sentences = apply(editor, freed, rewrites, analysis.inputs)
         analysis = analyse(model, analysis.request)
-    _check(model, analysis, freed, search.examined)
+    _check(model, analysis, freed, search.ways.examined)
     return analysis, sentences
 
 

@@ -1,4 +1,4 @@
-"""The ways in which one node could follow the freed sizes."""
+"""Where the freed sizes could lie in a list of sizes."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from shapelens.ir.graph import Model, Node
 from shapelens.ir.traversal import substitute_in
 from shapelens.ir.values import Tensor, Undecided, Value
 from shapelens.rules.arguments import Values, elements_in
-from shapelens.rules.layout.reshaping import reshape
+from shapelens.rules.layout.reshaping import flatten, reshape, to_matrix
 from shapelens.symbolic import Dim, Expr, product, substitute, symbols_of
 from shapelens.transform.free.sizes import Freed
 from shapelens.transform.graphs import rule_of
@@ -59,20 +59,16 @@ def reshape_options(model: Model, freed: Freed, node: Node, operands: Values, me
     (as_it_is,) = rerun(model, node, operands).results
     if not isinstance(before, Tensor) or before.dims is None:
         return None
-    old = [freed.at(size) or 1 for size in before.dims]
-    starts = list(itertools.accumulate(old, operator.mul, initial=1))
+    starts = _starts(freed, before.dims)
     options = []
     for axes in itertools.islice(itertools.product(*(_axes_for(freed, each, starts) for each in factors)), MAX_OPTIONS):
-        sizes, now_merged = list(before.dims), {}
+        sizes = list(before.dims)
         for axis in set(axes):
-            here = [each for each, chosen in zip(factors, axes, strict=True) if chosen == axis]
-            grown = product(each.size for each in here)
+            grown = product(each.size for each, chosen in zip(factors, axes, strict=True) if chosen == axis)
             was = substitute(grown, freed.old)
             sizes[axis] = grown if sizes[axis] == was else sizes[axis] * grown // was
-            if sizes[axis] != here[0].size and all(starts[axis] <= f.start <= f.end <= starts[axis + 1] for f in here):
-                now_merged[sizes[axis]] = tuple((each.start // starts[axis], each.size) for each in here)
         stays = isinstance(as_it_is, Tensor) and as_it_is.dims and all(map(freed.agree, as_it_is.dims, sizes))
-        options.append(Option(None if stays else tuple(sizes), now_merged))
+        options.append(Option(None if stays else tuple(sizes), _merged_in(freed, tuple(sizes), factors)))
     return options
 
 
@@ -97,16 +93,27 @@ def size_options(freed: Freed, x: Value, listed: Value) -> list[Option]:
     return [KEEP, *(Option(each, {}) for each in changed if _each_once(freed, each))]
 
 
-def repeats_to_match(freed: Freed, part: Value, others: Values) -> tuple[Dim, ...] | None:
-    """How to tile a constant with a size of 1 where the tensors that it is joined to have a freed size."""
-    if not isinstance(part, Tensor) or not part.dims:
-        return None
-    shapes = [other.dims for other in others if isinstance(other, Tensor) and len(other.dims or ()) == part.rank]
-    repeats = tuple(
-        next((size for size in sizes if own == 1 == freed.at(size) and freed.moves(size)), 1)
-        for own, *sizes in zip(part.dims, *filter(None, shapes), strict=True)
-    )
-    return repeats if any(map(freed.moves, repeats)) else None
+def merged_by(model: Model, freed: Freed, node: Node, operands: Values, merged: Merged) -> Merged:
+    """What an operator that joins axes without listing sizes does to the freed ones."""
+    if rule_of(model, node) not in (flatten, to_matrix):
+        return {}
+    x, (y,) = operands[0], rerun(model, node, operands).results
+    if not isinstance(x, Tensor) or not isinstance(y, Tensor) or x.dims is None or y.dims is None:
+        return {}
+    return _merged_in(freed, y.dims, _factors(freed, x.dims, merged))
+
+
+def _merged_in(freed: Freed, dims: tuple[Dim, ...], factors: list[_Factor]) -> Merged:
+    merged = {}
+    for size, (start, end) in zip(dims, itertools.pairwise(_starts(freed, dims)), strict=True):
+        inside = [f for f in factors if start <= f.start <= f.end <= end and symbols_of(f.size) <= symbols_of(size)]
+        if inside and size != inside[0].size:
+            merged[size] = tuple((each.start // start, each.size) for each in inside)
+    return merged
+
+
+def _starts(freed: Freed, dims: tuple[Dim, ...]) -> list[int]:
+    return list(itertools.accumulate((freed.at(size) or 1 for size in dims), operator.mul, initial=1))
 
 
 def _each_once(freed: Freed, sizes: tuple[Dim, ...]) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from shapelens.analysis.names import listed
 from shapelens.errors import ShapelensError
 from shapelens.formats.editing import Editor
+from shapelens.ir.data import TensorData
 from shapelens.ir.graph import CONSTANT, Model, Node
 from shapelens.ir.values import Tensor, Value
 from shapelens.rules import control
@@ -26,15 +27,20 @@ class CannotFree(ShapelensError):
     """There is no right rewrite, or more than one."""
 
 
+Kind: TypeAlias = Literal["sizes", "reshape", "tile"]
+
+
 class Rewrite(NamedTuple):
-    """The node's input at `position` becomes `sizes`, or with `tiles` is repeated that often along each axis."""
+    """The node's input at `position` becomes `sizes`; or the node a reshape to them; or the input is tiled so often."""
 
     node: Node
     position: int
     sizes: tuple[Dim, ...]
+    kind: Kind
     before: Value
     first_input: Value
-    tiles: bool = False
+    single: TensorData | None = None
+    """What to tile, where the input is itself that constant tiled for the old size."""
 
 
 def blame(model: Model, sizes: Iterable[Symbol], node: Node, reason: str) -> CannotFree:
@@ -68,31 +74,40 @@ def apply(
     for name, value in inputs.items():
         builder.learn(name, value)
     nodes, sentences = [], []
-    for node in model.main.nodes:
-        operands = list(node.inputs)
-        for rewrite in by_node.get(node, ()):
-            sizes, old = _as_written(model, rewrite), node.inputs[rewrite.position]
-            builder.learn(node.inputs[0], rewrite.first_input if rewrite.position and not rewrite.tiles else None)
+    for original in model.main.nodes:
+        node = original
+        for rewrite in by_node.get(original, ()):
+            sizes, at = _as_written(model, rewrite), rewrite.position
+            if at and rewrite.kind != "tile":
+                builder.learn(node.inputs[0], rewrite.first_input)
             try:
-                computed = editor.sizes([size if isinstance(size, int) else builder.size(str(size)) for size in sizes])
+                new = editor.sizes([size if isinstance(size, int) else builder.size(str(size)) for size in sizes])
             except LookupError:
-                raise blame(
-                    model, freed.old, node, f"the sizes {_text(sizes)} cannot be computed from the inputs"
-                ) from None
-            operands[rewrite.position] = editor.add("Tile", old, computed) if rewrite.tiles else computed
-            change = f"is now repeated {_text(sizes)} times"
-            if not rewrite.tiles:
-                change = f"was {_text(elements_in(rewrite.before))} and is now {_text(sizes)}"
-            sentences.append(f'{described(model, node)}: "{model.label(old)}" {change}')
-        nodes += [*editor.take_added(), replace(node, inputs=tuple(operands)) if node in by_node else node]
+                raise blame(model, freed.old, node, f"{_text(sizes)} cannot be computed from the inputs") from None
+            sentences.append(f'{described(model, node)}: "{model.label(node.inputs[at])}" {_change(rewrite, sizes)}')
+            if rewrite.kind == "tile":
+                tiled = editor.add(CONSTANT, value=rewrite.single) if rewrite.single else node.inputs[at]
+                new = editor.add("Tile", tiled, new)
+            elif rewrite.kind == "reshape":
+                node = replace(editor.node("Reshape", node.inputs[:2], node.key, node.scope), name=node.name)
+            node = replace(node, inputs=(*node.inputs[:at], new, *node.inputs[at + 1 :]))
+        nodes += [*editor.take_added(), node]
     return pruned(with_main(model, replace(model.main, nodes=nodes))), sentences
+
+
+def _change(rewrite: Rewrite, sizes: tuple[Dim, ...]) -> str:
+    if rewrite.kind == "tile":
+        return f"{'held equal items, and one' if rewrite.single else ''} is now repeated {_text(sizes)} times".lstrip()
+    if rewrite.kind == "reshape":
+        return f"took every element in order, so the node is now a Reshape to {_text(sizes)}"
+    return f"was {_text(elements_in(rewrite.before))} and is now {_text(sizes)}"
 
 
 def _as_written(model: Model, rewrite: Rewrite) -> tuple[Dim, ...]:
     """A reshape works out one size for itself, so it is left the hardest."""
     sizes = list(rewrite.sizes)
     free = [axis for axis, size in enumerate(sizes) if not isinstance(size, int)]
-    if free and is_reshape(model, rewrite.node):
+    if free and (rewrite.kind == "reshape" or is_reshape(model, rewrite.node)):
         sizes[max(reversed(free), key=lambda axis: (not str(sizes[axis]).isidentifier(), axis))] = -1
     return tuple(sizes)
 

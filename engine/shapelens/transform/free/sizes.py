@@ -26,6 +26,9 @@ class Freed:
     def moves(self, formula: Dim | Truth) -> bool:
         return not self.old.keys().isdisjoint(symbols_of(formula))
 
+    def decides(self, formula: Dim) -> bool:
+        return symbols_of(formula) <= self.old.keys()
+
     def absent_from(self, value: Value) -> Freed:
         present = symbols_in(value)
         if present.isdisjoint(self.old):

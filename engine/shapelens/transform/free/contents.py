@@ -1,0 +1,69 @@
+"""Constants whose contents, not only their shapes, were made for the old size."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from shapelens import formats
+from shapelens.errors import ModelFileError
+from shapelens.ir.data import TensorData
+from shapelens.ir.graph import CONSTANT, Model
+from shapelens.ir.values import Tensor, Value
+from shapelens.symbolic import Expr
+from shapelens.transform.free.sizes import Freed
+from shapelens.transform.graphs import producers_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MAX_BYTES = 1 << 26
+_MAX_STEPS = 4
+_ARITHMETIC = {"Add": operator.add, "Mul": operator.mul}
+
+
+class Contents:
+    def __init__(self, model: Model, freed: Freed, values: Mapping[str, Value]) -> None:
+        self._model, self._freed, self._values = model, freed, values
+        self.producers = producers_of(model)
+
+    def indices(self, name: str, steps: int = _MAX_STEPS) -> NDArray[Any] | None:
+        """Integers at the old sizes. Analysis follows only short lists, so sums of constants are worked out here."""
+        import numpy as np
+
+        value, node = self._values.get(name), self.producers.get(name)
+        if isinstance(value, Tensor) and value.elements is not None:
+            numbers = [each for each in value.elements if isinstance(each, int | Expr) and self._freed.decides(each)]
+            if len(numbers) == len(value.elements):
+                return np.array([self._freed.at(each) for each in numbers]).reshape(
+                    [self._freed.at(size) or 0 for size in value.shape]
+                )
+        if node is None or node.op.name not in _ARITHMETIC or not steps:
+            return self._stored(name)[1]
+        left, right = (self.indices(each, steps - 1) for each in node.inputs[:2])
+        return None if left is None or right is None else _ARITHMETIC[node.op.name](left, right)
+
+    def repeated_part(self, name: str, times: tuple[int, ...]) -> TensorData | None:
+        """What gives the constant when it is tiled this often along each axis, if anything does."""
+        import numpy as np
+
+        data, array = self._stored(name)
+        if data is None or array is None or data.dtype is None or array.dtype.name != data.dtype.name:
+            return None
+        part = array[tuple(slice(size // count) for size, count in zip(array.shape, times, strict=True))]
+        return (
+            TensorData(data.dtype, part.shape, part.tobytes()) if np.array_equal(np.tile(part, times), array) else None
+        )
+
+    def _stored(self, name: str) -> tuple[TensorData | None, NDArray[Any] | None]:
+        weight, node = self._model.weights.get(name), self.producers.get(name)
+        data = node.op.attributes["value"] if node and node.op.name == CONSTANT else None
+        if weight and not weight.mutable:
+            data = weight.data
+        if not isinstance(data, TensorData) or data.stored_bytes > MAX_BYTES:
+            return None, None
+        try:
+            return data, formats.decode(self._model, weight or data)
+        except ModelFileError:
+            return None, None
