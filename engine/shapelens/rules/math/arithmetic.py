@@ -29,7 +29,16 @@ from shapelens.rules.math.elements import (
     choose,
     convert,
 )
-from shapelens.rules.math.promotion import Typing, activation, always, first, promoted, promoted_to_float, strict
+from shapelens.rules.math.promotion import (
+    Typing,
+    activation,
+    always,
+    first,
+    promoted,
+    promoted_by_rank,
+    promoted_to_float,
+    strict,
+)
 from shapelens.symbolic import Dim, Expr, TooComplex, eq, maximum, minimum, ne
 from shapelens.types import DType
 
@@ -161,7 +170,7 @@ def divide(ctx: Context, operands: Values, rounding: int | None = None) -> Tenso
     """True division, unless the quotient is truncated (1) or floored (2)."""
     if not rounding:
         return apply(ctx, operands, DIVIDE, promoted_to_float)
-    return apply(ctx, operands, TRUNCATE_DIVIDE if rounding == 1 else FLOOR_DIVIDE, promoted)
+    return apply(ctx, operands, TRUNCATE_DIVIDE if rounding == 1 else FLOOR_DIVIDE, promoted_by_rank)
 
 
 def power(ctx: Context, base: Tensor, exponent: Tensor) -> Tensor:
@@ -252,6 +261,10 @@ def clip_between_scalars(ctx: Context, x: Tensor, low: Tensor | None, high: Tens
 
 def cast(ctx: Context, x: Tensor, dtype: DType | None = None) -> Tensor:
     return _in(dtype, x)
+
+
+def cast_if_asked(ctx: Context, x: Tensor, dtype: DType | None) -> Tensor:
+    return _in(dtype or x.dtype, x)
 
 
 def cast_like(ctx: Context, x: Tensor, other: Tensor) -> Tensor:

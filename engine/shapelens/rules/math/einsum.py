@@ -13,8 +13,8 @@ from shapelens.symbolic import Dim, broadcast, broadcastable
 ELLIPSIS = "."
 
 
-def einsum(ctx: Context, operands: Tensors, equation: str) -> Tensor:
-    """Sizes with one letter broadcast between operands, and must be equal within one."""
+def einsum(ctx: Context, operands: Tensors, equation: str, scalar: Shape = ()) -> Tensor:
+    """Sizes with one letter broadcast between operands, and must be equal within one. `scalar` is a total's shape."""
     dtype = same_dtype(ctx, *operands)
     left, arrow, result = "".join(equation.split()).replace("...", ELLIPSIS).partition("->")
     terms = left.split(",")
@@ -36,7 +36,7 @@ def einsum(ctx: Context, operands: Tensors, equation: str) -> Tensor:
         ctx.require(letter == ELLIPSIS or letter in sizes, "index {} of the result is in no operand", letter)
         shape += batch if letter == ELLIPSIS else (sizes[letter],)
     _count(ctx, terms, result, sizes, batch)
-    return Tensor(dtype, tuple(shape))
+    return Tensor(dtype, tuple(shape) or scalar)
 
 
 def _sizes_of(ctx: Context, term: str, shape: Shape) -> tuple[dict[str, Dim], Shape]:

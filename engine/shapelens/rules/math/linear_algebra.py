@@ -9,7 +9,7 @@ from shapelens import types
 from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, equal_shapes
-from shapelens.rules.math.promotion import complex_of, real_part
+from shapelens.rules.math.promotion import complex_of, floating_in_kind, real_part
 from shapelens.rules.math.reduction import Retype, axes_from_front, reduced_shape
 from shapelens.symbolic import Dim, ge, minimum
 from shapelens.types import DType
@@ -67,7 +67,7 @@ def singular_values(ctx: Context, x: Tensor, full: bool = False, vectors: bool =
     batch, rows, columns = _matrices(ctx, x)
     least = minimum(rows, columns)
     sides = [(*batch, size, size if full else least) if vectors else (1,) for size in (rows, columns)]
-    return Tensor(real_part(x.dtype), (*batch, least)), *map(x.with_shape, sides)
+    return x.with_shape((*batch, least)), *map(x.with_shape, sides)
 
 
 def qr(ctx: Context, x: Tensor, full: bool = False, only_r: bool = False) -> tuple[Tensor, Tensor]:
@@ -104,6 +104,7 @@ def keep_matrices(ctx: Context, x: Tensor) -> Tensor:
 
 def solve(ctx: Context, matrix: Tensor, right: Tensor, takes_vectors: bool = False) -> Tensor:
     batch, size = _squares(ctx, matrix)
+    right = right.like(floating_in_kind(right.dtype))
     if takes_vectors and right.rank == matrix.rank - 1:
         return right.with_shape(equal_shapes(ctx, right.shape, (*batch, size), "the right-hand side"))
     own, rows, columns = _matrices(ctx, right)

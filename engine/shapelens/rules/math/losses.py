@@ -11,6 +11,7 @@ from shapelens.rules.math.activations import SOFTMAX_FLOPS, alike
 from shapelens.rules.math.arithmetic import broadcast_tensors
 from shapelens.rules.math.matrix import require_rank
 from shapelens.rules.math.promotion import Typing, first
+from shapelens.types import DType
 
 
 def _result(x: Tensor, shape: Shape | None, reduced: bool) -> Tensor:
@@ -41,11 +42,16 @@ def pointwise_broadcast(ctx: Context, x: Tensor, target: Tensor, reduced: bool, 
 
 
 def negative_log_likelihood(
-    ctx: Context, scores: Tensor, labels: Tensor, weight: Tensor | None = None, reduced: bool = False
+    ctx: Context,
+    scores: Tensor,
+    labels: Tensor,
+    weight: Tensor | None = None,
+    reduced: bool = False,
+    dtype: DType | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Scores are `[batch, classes, ...]` or `[classes]`, and labels the same without the classes.
 
-    Gives the loss and the total weight.
+    Gives the loss and the total weight, which is in `dtype`.
     """
     ctx.require(scores.rank >= 1, "the scores have no axis for the classes")
     axis = min(1, scores.rank - 1)
@@ -53,7 +59,7 @@ def negative_log_likelihood(
     if weight is not None:
         equal_shapes(ctx, weight.shape, (scores.shape[axis],), "the weight")
     ctx.flops(*shape)
-    return _result(scores, shape, reduced), scores.with_shape(())
+    return _result(scores, shape, reduced), Tensor(dtype or scores.dtype, ())
 
 
 def cross_entropy(
@@ -62,6 +68,15 @@ def cross_entropy(
     """Gives the loss, and the log probabilities or their gradient."""
     count_elements(ctx, scores, SOFTMAX_FLOPS)
     return negative_log_likelihood(ctx, scores, labels, weight, reduced)[0], scores.like()
+
+
+def cross_entropy_with_z(
+    ctx: Context, scores: Tensor, labels: Tensor, weight: Tensor | None, reduced: bool, gives_z: bool = False
+) -> tuple[Tensor, ...]:
+    """Also gives a penalty on the scores' log-sum-exp, and that sum."""
+    loss, logarithms = cross_entropy(ctx, scores, labels, weight, reduced)
+    penalty = scores.with_shape(labels.shape if gives_z else (0,))
+    return loss.with_shape(loss.shape or (1,)), logarithms, penalty, penalty
 
 
 def mean_cross_entropy(

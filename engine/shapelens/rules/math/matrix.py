@@ -7,7 +7,7 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, stretch_to
-from shapelens.rules.math.promotion import Typing, first, strict
+from shapelens.rules.math.promotion import Typing, first, promoted, strict
 from shapelens.symbolic import Dim, eq, gt, product
 from shapelens.types import DType
 
@@ -165,10 +165,10 @@ def spliced_affine(
     return matmul(ctx, spliced, weight, transpose_b=transpose, bias=bias, typing=first)
 
 
-def outer(ctx: Context, a: Tensor, b: Tensor, bias: Tensor | None = None, typing: Typing = strict) -> Tensor:
+def outer(ctx: Context, a: Tensor, b: Tensor) -> Tensor:
     shape = require_rank(ctx, a, 1, "the first operand") + require_rank(ctx, b, 1, "the second operand")
     ctx.flops(*shape)
-    return add_bias(ctx, Tensor(typing(ctx, (a, b)), shape), bias)
+    return Tensor(promoted(ctx, (a, b)), shape)
 
 
 def matmul_by_group(

@@ -10,9 +10,12 @@ from shapelens.rules.math.matrix import require_rank
 
 
 def assign(ctx: Context, variable: Tensor, value: Tensor, flops: int = 0) -> Tensor:
-    """A single number fits whatever its rank."""
-    if variable.dims is not None and value.dims is not None and not (value.size == 1 == variable.size):
-        equal_shapes(ctx, value.dims, variable.dims, "the new value")
+    """A single number fits whether it has rank 0 or 1."""
+    if variable.dims is not None and value.dims is not None:
+        if {variable.rank, value.rank} == {0, 1}:
+            ctx.agree(value.size, variable.size, "the new value has {} elements, but the variable has {}")
+        else:
+            equal_shapes(ctx, value.dims, variable.dims, "the new value")
     if flops:
         count_elements(ctx, variable, flops)
     return variable.like()

@@ -29,10 +29,9 @@ def first(ctx: Context, operands: Sequence[Value]) -> DType | None:
     return dtype_of(operands[0])
 
 
-def multiplied(ctx: Context, operands: Sequence[Value]) -> DType | None:
-    """The operands must agree, and products of int8 are summed as int32."""
-    dtype = strict(ctx, operands)
-    return types.INT32 if dtype is types.INT8 else dtype
+def widening_int8(to: DType | None) -> Typing:
+    """The operands must agree, and products of int8 are summed in another dtype."""
+    return lambda ctx, operands: to if (dtype := strict(ctx, operands)) is types.INT8 else dtype
 
 
 def activation(ctx: Context, operands: Sequence[Value]) -> DType | None:
@@ -43,14 +42,25 @@ def activation(ctx: Context, operands: Sequence[Value]) -> DType | None:
 
 
 def promoted(ctx: Context, operands: Sequence[Value]) -> DType | None:
-    """The widest of the highest kind. A plain number counts only where it is of a higher kind than every tensor."""
-    dtypes = [dtype for each in operands if (dtype := dtype_of(each))]
-    if len(dtypes) < len(operands):
+    """The widest of the highest kind. Within that kind, a tensor outranks a plain number."""
+    return _promoted(operands, lambda each: isinstance(each, Tensor))
+
+
+def promoted_by_rank(ctx: Context, operands: Sequence[Value]) -> DType | None:
+    """As `promoted`, but a tensor of rank 0 also gives way to any other."""
+    return _promoted(operands, lambda each: 1 + (each.dims != ()) if isinstance(each, Tensor) else 0)
+
+
+def _promoted(operands: Sequence[Value], standing_of: Callable[[Value], int]) -> DType | None:
+    known = [(dtype, standing_of(each)) for each in operands if (dtype := dtype_of(each))]
+    if len(known) < len(operands):
         return None
-    strong = [dtype for dtype, each in zip(dtypes, operands, strict=True) if isinstance(each, Tensor)]
-    result = functools.reduce(wider, strong or dtypes)
-    highest = max(map(_kind, dtypes))
-    return result if _kind(result) == highest else (types.INT64, types.FLOAT32, types.COMPLEX64)[highest - 1]
+    if all(dtype is known[0][0] for dtype, _ in known):
+        return known[0][0]
+    kind, standing = max((_kind(dtype), standing) for dtype, standing in known)
+    if not standing and any(each for _, each in known):
+        return (types.INT64, types.FLOAT32, types.COMPLEX64)[kind - 1]
+    return functools.reduce(wider, [dtype for dtype, each in known if each == standing])
 
 
 def _kind(dtype: DType) -> int:
@@ -73,12 +83,22 @@ def floating(dtype: DType | None) -> DType | None:
 
 
 def promoted_to_float(ctx: Context, operands: Sequence[Value]) -> DType | None:
-    return floating(promoted(ctx, operands))
+    return floating(promoted_by_rank(ctx, operands))
+
+
+def floating_in_kind(dtype: DType | None) -> DType | None:
+    """The float that is as wide as an integer, or float32."""
+    return types.FLOAT64 if dtype is types.INT64 else floating(dtype)
 
 
 def accumulated(dtype: DType | None) -> DType | None:
     """Integers and truths are summed as int64."""
     return types.INT64 if dtype and _kind(dtype) < 2 else dtype
+
+
+def counted(dtype: DType | None) -> DType | None:
+    """Only truths are summed as int64."""
+    return types.INT64 if dtype is types.BOOL else dtype
 
 
 def real_part(dtype: DType | None) -> DType | None:

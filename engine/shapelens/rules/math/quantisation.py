@@ -40,16 +40,11 @@ def unpack(ctx: Context, shape: Dims, dtype: DType = types.FLOAT32) -> Tensor:
     return unary(ctx, Tensor(dtype, shape), each=AFFINE_FLOPS)
 
 
-def reinterpret(ctx: Context, x: Tensor, dtype: DType, resizes: bool = False) -> Tensor:
-    """The same bits as another dtype. With `resizes`, the last axis makes up for a different width."""
-    if x.dtype is not None and x.dtype.bits == dtype.bits:
-        return x.like(dtype)
-    if x.dtype is None:
-        return Tensor(dtype, None if resizes else x.dims)
-    ctx.require(resizes and x.rank > 0 and dtype.bits > 0, "{} and {} differ in width", x.dtype.name, dtype.name)
-    bits = x.shape[-1] * x.dtype.bits
-    ctx.require(eq(bits % dtype.bits, 0), "a row of {} bits does not divide into {}", bits, dtype.name)
-    return x.with_size(x.rank - 1, bits // dtype.bits).like(dtype)
+def reinterpret(ctx: Context, x: Tensor, dtype: DType) -> Tensor:
+    """The same bits as another dtype."""
+    if x.dtype is not None:
+        ctx.require(x.dtype.bits == dtype.bits, "{} and {} differ in width", x.dtype.name, dtype.name)
+    return x.like(dtype)
 
 
 def pack_bits(ctx: Context, x: Tensor) -> Tensor:

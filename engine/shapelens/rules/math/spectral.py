@@ -10,7 +10,7 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.math.matrix import require_rank
-from shapelens.rules.math.promotion import complex_of, floating, real_part
+from shapelens.rules.math.promotion import complex_of, floating_in_kind, real_part
 from shapelens.symbolic import Dim, any_of, eq, ge, maximum, minimum, product
 from shapelens.types import DType
 
@@ -157,4 +157,4 @@ def correlate(ctx: Context, a: Tensor, b: Tensor, mode: str = "valid") -> Tensor
     ctx.require(ge(shorter, 1), "an operand is empty")
     length = {"valid": longer - shorter + 1, "same": longer}.get(mode, first + second - 1)
     ctx.macs(length, shorter)
-    return Tensor(types.FLOAT64 if a.dtype is types.INT64 else floating(a.dtype), (length,))
+    return Tensor(floating_in_kind(a.dtype), (length,))

@@ -9,6 +9,7 @@ from shapelens.rules.math.promotion import (
     complex_of,
     first,
     promoted,
+    promoted_by_rank,
     promoted_to_float,
     real_part,
     then,
@@ -26,16 +27,16 @@ def _channel_axis(index: int) -> Source:
 
 bind = TABLE.binder("elementwise")
 bind("BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e", unary)
+bind("ACos Acosh Asin Asinh Atan", unary)
 bind("BesselY0 BesselY1 Digamma Mvlgamma Logit NanToNum CheckNumerics Conj Frac Inv Eps", unary)
 bind("IsFinite IsInf IsNan IsNegInf", unary, dtype=types.BOOL)
 bind("PopulationCount", unary, dtype=types.UINT8)
 bind("Polygamma", unary, x=Input(1))
-bind("Angle ComplexAbs Real RealView Imag ImagView", apply, operands=ONE, typing=then(real_part))
+bind("Angle ComplexAbs Real Imag", apply, operands=ONE, typing=then(real_part))
 bind("Complex Polar", apply, operands=TWO, typing=then(complex_of))
 
 for names, operation in {
-    "ACos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan": elements.UNTRACKED,
-    "Erf Erfc Erfinv Exp Expm1 Log Log1p Rsqrt": elements.UNTRACKED,
+    "Atanh Cos Cosh Sin Sinh Tan Erf Erfc Erfinv Exp Expm1 Log Log1p Rsqrt": elements.UNTRACKED,
     "Sqrt": elements.SQUARE_ROOT,
     "Reciprocal": elements.RECIPROCAL,
 }.items():
@@ -65,7 +66,6 @@ bind("Round", arithmetic.round_to, decimals=Input(1))
 for names, operation in {
     "Add AddV2 TensorAdd": elements.ADD,
     "Sub": elements.SUBTRACT,
-    "Mul Muls": elements.MULTIPLY,
     "Div RealDiv": elements.DIVIDE,
     "FloorDiv FloorDivScalar": elements.FLOOR_DIVIDE,
     "TruncateDiv": elements.TRUNCATE_DIVIDE,
@@ -91,16 +91,18 @@ for names, operation in {
     "Igamma Igammac IgammaGradA LogAddExp LogAddExp2 SquaredDifference Xdivy Zeta LerpScalar": elements.UNTRACKED,
 }.items():
     bind(names, apply, operands=TWO, operation=operation, typing=promoted)
+bind("Mul Muls", apply, operands=TWO, operation=elements.MULTIPLY, typing=promoted_by_rank)
 bind("Div Divs", arithmetic.divide, since=INTEGERS_BECOME_FLOATS, operands=TWO)
 bind("DivMod DivMods", arithmetic.divide, operands=TWO, rounding=Input(2))
 bind("Atan2Ext Xlogy XLogYScalarOther XLogYScalarSelf", apply, operands=TWO, typing=promoted_to_float)
 bind("AddExt AddScalar", arithmetic.apply_scaled, operation=elements.ADD)
 bind("SubExt SubScalar", arithmetic.apply_scaled, operation=elements.SUBTRACT)
 bind("AddN AccumulateNV2", arithmetic.add_equal_shapes, typing=first)
-bind("Lerp Betainc", apply, operands=THREE, typing=first)
-bind("AddcmulExt AddcdivExt", apply, operands=THREE, typing=promoted)
+bind("Lerp Betainc AddcdivExt", apply, operands=THREE, typing=first)
+bind("AddcmulExt", apply, operands=THREE, typing=promoted)
 bind("Addcmul Addcdiv", apply, operands=Inputs(0, 4), typing=first)
-bind("Select SelectV2", arithmetic.where, typing=promoted)
+bind("Select", arithmetic.where, typing=promoted)
+bind("SelectV2", arithmetic.where, typing=first)
 bind("MaskedFill MaskedFillScalar", arithmetic.masked_fill)
 bind("ClampScalar ClampTensor", arithmetic.clip, typing=promoted)
 bind(

@@ -1,7 +1,7 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.rules.elementwise import unary
 from shapelens.rules.math import losses
-from shapelens.rules.math.promotion import promoted
+from shapelens.rules.math.promotion import like_input, promoted
 from shapelens.rules.sources import Attr, Input, Inputs, Source
 
 
@@ -15,20 +15,24 @@ bind("KLDivLoss SoftMarginLoss", losses.pointwise, reduced=_reduced(2))
 bind("SmoothL1Loss", losses.pointwise, reduced=_reduced(3, "none"))
 bind("BinaryCrossEntropy", losses.pointwise, weight=Input(2), reduced=_reduced(3))
 bind("BCEWithLogitsLoss", losses.pointwise, weight=Input(2), positive_weight=Input(3), reduced=_reduced(4))
-bind("L1LossExt MSELossExt KLDiv", losses.pointwise_broadcast, reduced=_reduced(2), typing=promoted)
-bind("NLLLoss NLLLoss2d", losses.negative_log_likelihood, weight=Input(2), reduced=_reduced(3))
+bind("MSELossExt", losses.pointwise_broadcast, reduced=_reduced(2))
+bind("L1LossExt KLDiv", losses.pointwise_broadcast, reduced=_reduced(2), typing=promoted)
+bind("NLLLoss", losses.negative_log_likelihood, weight=Input(2), reduced=_reduced(3), dtype=like_input(2))
+bind("NLLLoss NLLLoss2d", losses.negative_log_likelihood, since=203, weight=Input(2), reduced=_reduced(3))
 bind("MultiMarginLoss", losses.negative_log_likelihood, pick=(0,), weight=Input(2), reduced=_reduced(3))
 bind("MultilabelMarginLoss", losses.multilabel_margin, reduced=_reduced(2))
 bind("SoftmaxCrossEntropyWithLogits", losses.dense_cross_entropy)
 bind("SparseSoftmaxCrossEntropyWithLogits", losses.mean_cross_entropy, gives_gradient=Attr("is_grad"))
 bind("SparseSoftmaxCrossEntropyWithLogitsV2", losses.cross_entropy)
+bind("CrossEntropyLoss", losses.cross_entropy_with_z, reduced=_reduced(3), gives_z=Input(7))
 bind("TripletMarginLoss", losses.by_distance, operands=Inputs(0, 3), reduced=_reduced(4))
 bind("CosineEmbeddingLoss", losses.by_distance, operands=Inputs(0, 2), reduced=_reduced(4))
 
+bind("L1LossBackwardExt MSELossGradExt", losses.pointwise_broadcast, x=Input(1), target=Input(2), reduced=False)
 bind("BinaryCrossEntropyGrad NLLLossGrad SigmoidCrossEntropyWithLogitsGrad SmoothL1LossGrad SoftMarginLossGrad", unary)
 bind(
-    "BinaryCrossEntropyWithLogitsBackward CrossEntropyLossGrad KLDivGrad KLDivLossGrad L1LossBackwardExt "
-    "MSELossGradExt MultiMarginLossGrad MultilabelMarginLossGrad NLLLoss2dGrad",
+    "BinaryCrossEntropyWithLogitsBackward CrossEntropyLossGrad KLDivGrad KLDivLossGrad "
+    "MultiMarginLossGrad MultilabelMarginLossGrad NLLLoss2dGrad",
     unary,
     x=Input(1),
 )

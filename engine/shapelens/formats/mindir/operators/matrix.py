@@ -1,11 +1,12 @@
 from typing import Any
 
+from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules.math import activations, matrix
 from shapelens.rules.math.einsum import einsum
 from shapelens.rules.math.matrix import matmul
-from shapelens.rules.math.promotion import first, like_input, multiplied, promoted
+from shapelens.rules.math.promotion import like_input, widening_int8
 from shapelens.rules.sources import Attr, Input, Inputs
 
 TRANSPOSED: dict[str, Any] = {"transpose_a": Input(2, "transpose_a"), "transpose_b": Input(3, "transpose_b")}
@@ -13,12 +14,14 @@ ADDED_TO: dict[str, Any] = {"bias": Input(0), "a": Input(1), "b": Input(2)}
 NO_AXIS = -65530
 
 bind = TABLE.binder("matrix")
-bind("MatMul", matmul, ranks=(2, 2), typing=multiplied, **TRANSPOSED)
-bind("BatchMatMul", matmul, least_rank=2, typing=multiplied, **TRANSPOSED)
+# In later releases a product of int8 is int32 on some devices and int8 on others, and the file names no device.
+for since, typing in ((0, widening_int8(types.INT32)), (203, widening_int8(None))):
+    bind("MatMul", matmul, since=since, ranks=(2, 2), typing=typing, **TRANSPOSED)
+    bind("BatchMatMul", matmul, since=since, least_rank=2, typing=typing, **TRANSPOSED)
 bind("MatMulExt", matmul)
 bind("Mm", matmul, ranks=(2, 2))
 bind("Mv", matmul, ranks=(2, 1))
-bind("Dot Vdot", matmul, ranks=(1, 1))
+bind("Dot", matmul, ranks=(1, 1))
 bind("BatchMatMulExt", matrix.batch_matmul)
 bind("Addmm InplaceAddmm", matmul, ranks=(2, 2), **ADDED_TO)
 bind("Addmv", matmul, ranks=(2, 1), **ADDED_TO)
@@ -26,13 +29,13 @@ bind("Baddbmm", matrix.batch_matmul, **ADDED_TO)
 bind("Addbmm", matrix.batch_matmul, summed=True, **ADDED_TO)
 bind("InplaceMatmulAdd", matmul, transpose_a=True, bias=Input(2), dtype=like_input(2))
 bind("Dense", matrix.dense, bias=Input(2))
-bind("Outer Ger", matrix.outer, typing=promoted)
-bind("InplaceAddr", matrix.outer, typing=first, **ADDED_TO)
+bind("Outer Ger", matrix.outer)
 bind("Cross", matrix.cross, axis=Input(2, "dim").via(lambda axis: None if axis == NO_AXIS else axis))
 bind("Cdist", matrix.distances)
 bind("Pdist", matrix.pairwise_distances)
 bind("CdistGrad PdistGrad", activations.gradients_of, pick=(0,), operands=Inputs(1, 2))
-bind("Einsum", einsum, equation=Attr("equation"))
+bind("Einsum", einsum, equation=Attr("equation"), scalar=(1,))
+bind("QuantMatmul", matmul, bias=Input(5), dtype=dtype_argument(Input(6, default=types.INT8)))
 bind("EinsumExt", einsum, operands=Input(1), equation=Input(0))
 bind("EinsumGrad", activations.gradients_of)
 bind("TransposeBatchMatmulTranspose", matrix.matmul_between_transposes)

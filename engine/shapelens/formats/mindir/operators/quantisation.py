@@ -4,17 +4,18 @@ from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules.elementwise import unary
 from shapelens.rules.math import activations, arithmetic, quantisation
 from shapelens.rules.math.quantisation import AFFINE_FLOPS
+from shapelens.rules.math.reduction import summarise
 from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("quantisation")
 bind("Cast", arithmetic.cast, dtype=dtype_argument(Input(1, "dst_type", "DstT")))
-bind("ToDtype", arithmetic.cast, dtype=dtype_argument(Input(1)))
+bind("ToDtype", arithmetic.cast_if_asked, dtype=dtype_argument(Input(1)))
 bind("TypeAs ToOther", arithmetic.cast_like)
-bind("ViewDtype", quantisation.reinterpret, dtype=dtype_argument(Input(1)), resizes=True)
 bind("CompareAndBitpack", quantisation.pack_bits)
 bind("Quant", unary, dtype=types.INT8, each=AFFINE_FLOPS)
 bind("QuantV2", unary, dtype=dtype_argument(Input(5)), each=AFFINE_FLOPS)
 bind("Dequant AntiQuant", unary, dtype=dtype_argument(Attr("dtype", default=types.FLOAT16)), each=AFFINE_FLOPS)
+bind("ActULQClampMaxGrad ActULQClampMinGrad", summarise, shape=(1, 1))
 bind("DynamicQuantExt", quantisation.quantise_rows)
 bind(
     "FakeQuantParam FakeQuantPerLayer FakeQuantPerChannel FakeQuantPerLayerGrad FakeQuantPerChannelGrad WtsARQ "

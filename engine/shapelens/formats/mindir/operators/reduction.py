@@ -4,8 +4,9 @@ from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules.elementwise import unary
-from shapelens.rules.math import activations, elements, reduction
-from shapelens.rules.math.promotion import accumulated, floating, real_part
+from shapelens.rules.math import elements, reduction
+from shapelens.rules.math.arithmetic import apply
+from shapelens.rules.math.promotion import accumulated, counted, floating, promoted_to_float, real_part
 from shapelens.rules.math.reduction import accumulate, extreme_and_position, position_of_extreme, reduce, summarise
 from shapelens.rules.sources import Attr, Computed, Input, Inputs
 
@@ -31,15 +32,16 @@ bind("MeanExt", reduce, dtype=DTYPE, **AXES)
 bind("LogSumExp", reduce, retype=floating, **AXES)
 bind("CountNonZero", reduce, dtype=types.INT64, **AXES)
 bind("MedianExt", reduce)
-bind("NuclearNorm", reduce, axes=Attr("dim", default=(0, 1)), keep=Attr("keepdim"))
+bind("NuclearNorm", reduce, axes=Attr("dim").via(lambda axes: None if 1000 in axes else axes), keep=Attr("keepdim"))
 bind("LpNormV2", reduce, **NORM)
 bind("Norm LinalgVectorNorm", reduce, dtype=dtype_argument(Input(4)), **NORM)
 bind("Std Var", reduce, retype=real_part, **CORRECTED)
 bind("StdMean VarMean ReduceStd", reduction.reduce_twice, retype=real_part, **CORRECTED)
 bind("L2Loss", summarise)
 bind("SquareSumAll", reduction.summarise_each, operands=Inputs())
-bind("EqualCount FloatStatus", summarise, shape=(1,))
-bind("EqualExt", summarise, dtype=types.BOOL)
+bind("EqualCount", summarise, shape=(1,))
+bind("FloatStatus", summarise, shape=(1,), dtype=types.FLOAT32)
+bind("EqualExt", summarise, shape=(1,), dtype=types.BOOL)
 bind("AllFinite", reduction.check_all)
 bind(
     "Quantile",
@@ -54,7 +56,12 @@ bind(
     axis=Input(1, "axis", default=-1),
     dtype=dtype_argument(Input(2, "output_type", default=types.INT32)),
 )
-bind("ArgMaxExt ArgMinExt", position_of_extreme, axis=Input(1), keep=Input(2))
+bind(
+    "ArgMaxExt ArgMinExt",
+    position_of_extreme,
+    axis=Input(1),
+    keep=Computed(lambda node: Input(1).find(node) and Input(2).find(node)),
+)
 bind("ArgMaxWithValue ArgMinWithValue", extreme_and_position, pick=(1, 0), dtype=types.INT32, **AXIS)
 bind("ArgMaxWithValue ArgMinWithValue", extreme_and_position, since=INDICES_BECOME_INT64, pick=(1, 0), **AXIS)
 bind("MaxDim MinDim MedianDim", extreme_and_position, **AXIS)
@@ -64,12 +71,13 @@ bind(
     axis=Computed(lambda node: None if node.op.attributes.get("global_median") else node.op.attributes.get("axis", 0)),
     keep=Attr("keep_dims"),
 )
-bind("MedianGrad", activations.alike, operands=Inputs(1, 2))
+bind("MedianGrad", apply, operands=Inputs(1, 2), typing=promoted_to_float)
 
 bind("CumSum", accumulate, operation=elements.ADD, **RUNNING)
 bind("CumProd", accumulate, operation=elements.MULTIPLY, **RUNNING)
 bind("CumulativeLogsumexp", accumulate, axis=Input(1))
-bind("CumsumExt", accumulate, axis=Input(1), operation=elements.ADD, dtype=dtype_argument(Input(2)))
+bind("CumsumExt", accumulate, axis=Input(1), operation=elements.ADD, dtype=dtype_argument(Input(2)), retype=counted)
 bind("Cummax CumminExt", reduction.running_extreme, axis=Input(1, "axis", "dim"))
 bind("Cummin", reduction.running_extreme, axis=Input(1, "axis"), dtype=types.INT32)
-bind("ClipByNorm Renorm", unary, each=3)
+bind("ClipByNorm", unary, dtype=types.FLOAT32, each=3)
+bind("Renorm", unary, each=3)

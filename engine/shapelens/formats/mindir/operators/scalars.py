@@ -34,4 +34,4 @@ bind("BoolNot bool_not", on_scalars, operands=Inputs(), operation=elements.NOT, 
 bind("ScalarBool", arithmetic.to_scalar, dtype=types.BOOL)
 bind("TensorToScalar", arithmetic.to_scalar)
 bind("ScalarCast", arithmetic.to_scalar, dtype=dtype_argument(Input(1)))
-bind("ScalarToTensor", arithmetic.cast, dtype=dtype_argument(Input(1, "dtype", default=types.FLOAT32)))
+bind("ScalarToTensor", arithmetic.cast_if_asked, dtype=dtype_argument(Input(1, "dtype")))

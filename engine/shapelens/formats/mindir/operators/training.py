@@ -19,7 +19,8 @@ for names, (states, gradient, results) in {
     "ApplyProximalAdagrad": (2, 5, 2),
     "ApplyAddSign ApplyPowerSign": (2, 6, 2),
     "AdamNoUpdateParam": (2, 8, 1),
-    "ApplyFtrl ApplyAdagradDA": (3, 3, 1),
+    "ApplyFtrl": (3, 3, 1),
+    "ApplyAdagradDA": (3, 3, 3),
     "ApplyRMSProp": (3, 4, 1),
     "AdamW": (3, 4, 3),
     "ApplyAdadelta": (3, 6, 3),
@@ -32,6 +33,7 @@ for names, (states, gradient, results) in {
     "ApplyAdamWithAmsgradV2": (4, 10, 4),
 }.items():
     bind(names, update, states=Inputs(0, states), gradient=Input(gradient), results=results)
+bind("ApplyAdagradDA", update, since=201, states=Inputs(0, 3), gradient=Input(3), results=1)
 
 # The same for those whose gradient is followed by the rows that it is for.
 for names, (states, gradient, results) in {
