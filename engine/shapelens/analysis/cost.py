@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from shapelens.analysis.cache import Cache, cache_of
 from shapelens.analysis.memory import Memory, Sizer
 from shapelens.analysis.names import listed
 from shapelens.analysis.parameters import Parameter, parameters_of
@@ -22,7 +24,8 @@ if TYPE_CHECKING:
 CONVENTION = (
     "A multiply-add (MAC) is two FLOPs. Elementwise operators and bias additions count one FLOP for each result, "
     "reductions one for each input, pools one for each window element, softmax and normalisations five for each "
-    "element, and moving data none. Totals take the costliest side of a branch that depends on data. "
+    "element, and moving data none. Parameters are learned numbers: unpacked, without scales, a tied copy once. "
+    "Totals take the costliest side of a branch that depends on data. "
     "Memory assumes the file's node order, with no fusion, no reuse in place and no views; a call keeps its "
     "arguments alive until it returns."
 )
@@ -61,6 +64,10 @@ class Cost:
         return Memory(self._analysis, self._sizer, sum(each.bytes for each in self.parameters))
 
     @cached_property
+    def cache(self) -> Cache | None:
+        return cache_of(self._analysis, self._sizer)
+
+    @cached_property
     def nodes(self) -> dict[Node, Amount]:
         """Over all of a node's runs. Nodes that cost nothing are left out."""
         parts: dict[Node, list[Amount]] = {}
@@ -75,16 +82,22 @@ class Cost:
 
     @cached_property
     def scopes(self) -> dict[str, Amount]:
-        """Each scope with all that is inside it."""
+        """Each scope with all that is inside it, after its parent."""
         parts: dict[str, list[Amount]] = {}
         by_scope: dict[str, list[Amount]] = {}
-        for node, amount in self.nodes.items():
-            by_scope.setdefault(node.enclosing_scope, []).append(amount)
+        for node in self._analysis.model.nodes():
+            if node in self.nodes:
+                by_scope.setdefault(node.enclosing_scope, []).append(self.nodes[node])
         for scope, amounts in by_scope.items():
             steps = scope.split("/") if scope else []
             for depth in range(1, len(steps) + 1):
                 parts.setdefault("/".join(steps[:depth]), []).extend(amounts)
-        return {scope: self.sum(amounts) for scope, amounts in parts.items()}
+        places = {scope: place for place, scope in enumerate(parts)}
+
+        def within_parents(scope: str) -> list[int]:
+            return [places[prefix] for prefix in itertools.accumulate(scope.split("/"), "{}/{}".format)]
+
+        return {scope: self.sum(parts[scope]) for scope in sorted(parts, key=within_parents)}
 
     @cached_property
     def total(self) -> Amount:

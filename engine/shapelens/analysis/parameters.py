@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shapelens.analysis.calls import Calls
+from shapelens.analysis.tied_weights import tied_copies
 from shapelens.ir.constants import elements_of
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import CONSTANT, Model, Node
@@ -15,7 +16,7 @@ from shapelens.rules.table import CONTROL, PLUMBING
 class Parameter(NamedTuple):
     name: str
     learned: int
-    """How many numbers it holds; 0 for a constant that is a setting, such as a shape or an epsilon."""
+    """How many numbers it holds, unpacked; 0 for a setting such as a shape or a scale, and for a tied copy."""
     bytes: int
     user: Node | None
     """The first node that computes with it."""
@@ -27,9 +28,27 @@ def parameters_of(model: Model) -> list[Parameter]:
         if node.op.name == CONSTANT and isinstance(data := node.op.attributes.get("value"), TensorData):
             constants[node.key] = data
     users = _first_users(model, constants)
-    return [
-        Parameter(name, _learned(model, name, data), _bytes(data), users.get(name)) for name, data in constants.items()
-    ]
+    learned = {name: _learned(model, name, data) for name, data in constants.items()}
+    packed: dict[str, int] = {}
+    storages = {op: model.operators.storage(op) for op in {node.op for node in model.nodes()}}
+    for node in model.nodes():
+        if storage := storages[node.op]:
+            learned.update((name, 0) for at in storage.derived for name in node.inputs[at : at + 1] if name in learned)
+            for name in () if storage.packed is None else node.inputs[storage.packed :][:1]:
+                if name in constants:
+                    packed[name], learned[name] = _unpacked(node, constants[name])
+    for name in tied_copies(model, constants, learned, packed, users):
+        learned[name] = 0
+    return [Parameter(name, learned[name], _bytes(data), users.get(name)) for name, data in constants.items()]
+
+
+def _unpacked(node: Node, data: TensorData) -> tuple[int, int]:
+    """The bits of each number, and how many there are without the padding of the last block."""
+    bits, rows, columns = (node.op.attributes.get(name) for name in ("bits", "N", "K"))
+    bits = bits if isinstance(bits, int) and bits > 0 else 4
+    if isinstance(rows, int) and isinstance(columns, int):
+        return bits, rows * columns
+    return bits, _bytes(data) * 8 // bits
 
 
 def _bytes(data: TensorData) -> int:

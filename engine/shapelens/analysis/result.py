@@ -97,7 +97,7 @@ class Analysis:
     def operators_without_rule(self) -> list[str]:
         table = self.model.operators
         ops = {node.op for node in self.model.nodes()}
-        return sorted({f"{op.domain}:{op.name}" if op.domain else op.name for op in ops if table.find(op) is None})
+        return sorted({op.full_name for op in ops if table.find(op) is None})
 
     @cached_property
     def ties(self) -> list[Truth]:
@@ -119,8 +119,8 @@ class Analysis:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """Errors first, each kind in the order in which the nodes run."""
-        found = problems_of(self.requirements) + dtype_conflicts(self.model, self.root.values)
+        """What the runtime refuses on loading, then other errors, then warnings, each in the order of the nodes."""
+        found = dtype_conflicts(self.model, self.root.values) + problems_of(self.requirements)
         if not any(each.severity == "error" for each in found) and self.contract.impossible_at is not None:
             last = next((each for each in self.requirements if each.node is self.contract.impossible_at), None)
             reason = f"no input size is legal: {last.describe()}" if last else "no input size is legal"

@@ -18,16 +18,8 @@ def dtype_conflicts(model: Model, values: Mapping[str, Value]) -> list[Problem]:
         value = values.get(name)
         if type(value) is Tensor and value.dtype is not None:
             stored = model.declared[name]
-            if stored.kind == "tensor" and stored.dtype not in (None, value.dtype):
-                assert stored.dtype is not None
-                wrong[name] = (
-                    f'it gives {value.dtype.name}, but the file declares "{model.label(name)}" as {stored.dtype.name}'
-                )
-    if not wrong:
-        return []
-    return [
-        Problem("error", wrong[name], node, tuple(values[each] for each in node.inputs if each in values))
-        for node in model.nodes()
-        for name in node.outputs
-        if name in wrong
-    ]
+            if stored.kind == "tensor" and stored.dtype is not None and stored.dtype is not value.dtype:
+                declared = f'the file declares "{model.label(name)}" as {stored.dtype.name}'
+                wrong[name] = f"it gives {value.dtype.name}, but {declared}, so the runtime refuses to load the model"
+    nodes = model.main.nodes if wrong else ()
+    return [Problem("error", wrong[name], node) for node in nodes for name in node.outputs if name in wrong]

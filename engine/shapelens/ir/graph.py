@@ -63,6 +63,10 @@ class Operator:
         self._attributes = {} if attributes is None else attributes
 
     @property
+    def full_name(self) -> str:
+        return f"{self.domain}:{self.name}" if self.domain else self.name
+
+    @property
     def attributes(self) -> Mapping[str, Attribute]:
         if callable(self._attributes):
             self._attributes = self._attributes(self.source)

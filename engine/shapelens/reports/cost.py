@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
+from shapelens.analysis.cache import Cache
 from shapelens.analysis.cost import CONVENTION, Amount
 from shapelens.analysis.result import Analysis
 from shapelens.analysis.wording import node_name, table
@@ -41,6 +43,11 @@ def _amount_json(amount: Amount) -> dict[str, Any]:
     return {field: _json(each) for field, each in zip(Amount._fields, amount, strict=True)}
 
 
+def _cache_json(cache: Cache) -> dict[str, Any]:
+    parts = ("bytes_per_token", "shared", "unshared")
+    return {part: _json(getattr(cache, part)) for part in parts} | {"pairs": cache.pairs}
+
+
 def cost_json(analysis: Analysis, *, budget: int | None = None) -> dict[str, Any]:
     """An amount is a number, or a formula where sizes are free."""
     cost, model = analysis.cost, analysis.model
@@ -55,6 +62,7 @@ def cost_json(analysis: Analysis, *, budget: int | None = None) -> dict[str, Any
             part: _json(getattr(memory, part)) for part in ("weights", "inputs", "outputs", "temporaries", "total")
         }
         | {"peaks": [_json(each) for each in memory.peaks]},
+        "cache": cost.cache and _cache_json(cost.cache),
         "scopes": {scope: _amount_json(amount) for scope, amount in cost.scopes.items()},
         "nodes": [
             {"node": node.key, "name": node_name(model, node), "op": node.op.name} | _amount_json(cost.nodes[node])
@@ -91,26 +99,54 @@ def _amount_cells(amount: Amount) -> tuple[str, ...]:
     return scaled(amount.parameters), scaled(amount.macs), scaled(amount.flops), scaled(amount.activation_bytes, "B")
 
 
+def _scope_rows(scopes: Mapping[str, Amount]) -> list[tuple[str, Amount]]:
+    """An indented tree, as deep as fits a screen. Siblings that differ only in a number, and cost alike, are one."""
+    repeats: dict[tuple[str, ...], list[str]] = {}
+    shown = {""}
+    for scope, amount in scopes.items():
+        parent, _, step = scope.rpartition("/")
+        if parent in shown and (amount.parameters or amount.flops != 0):
+            alike = repeats.setdefault((parent, re.sub(r"\d+", "*", step), *_amount_cells(amount)[:2]), [])
+            alike.append(scope)
+            shown.add(alike[0])
+    depths = sorted(alike[0].count("/") for alike in repeats.values())
+    deepest = max(depths[MAX_SCOPES_SHOWN] - 1, 0) if len(depths) > MAX_SCOPES_SHOWN else len(depths)
+    return [
+        (
+            "  " * depth + (f"{pattern} × {len(alike)}, each" if alike[1:] else alike[0].rpartition("/")[2]),
+            scopes[alike[0]],
+        )
+        for (_, pattern, *_), alike in repeats.items()
+        if (depth := alike[0].count("/")) <= deepest
+    ]
+
+
 def _breakdown(analysis: Analysis, every_node: bool) -> list[str]:
-    """The scopes, as deep as fits a screen; for a model without any, its operators."""
+    """By node or scope; for a model without scopes, by operator."""
     cost, model = analysis.cost, analysis.model
     if every_node:
-        rows = {
-            f"{node.op.name} {node_name(model, node)}": cost.nodes[node] for node in model.nodes() if node in cost.nodes
-        }
-    else:
-        depths = sorted(scope.count("/") for scope in cost.scopes)
-        deepest = max(depths[MAX_SCOPES_SHOWN] - 1, 0) if len(depths) > MAX_SCOPES_SHOWN else len(depths)
-        rows = {scope: amount for scope, amount in cost.scopes.items() if scope.count("/") <= deepest}
-    if not rows:
+        nodes = (node for node in model.nodes() if node in cost.nodes)
+        rows = [(f"{node.op.name} {node_name(model, node)}", cost.nodes[node]) for node in nodes]
+    elif not (rows := _scope_rows(cost.scopes)):
         by_operator: dict[str, list[Amount]] = {}
         for node, amount in cost.nodes.items():
             by_operator.setdefault(node.op.name, []).append(amount)
-        rows = {f"{name} × {len(amounts)}": cost.sum(amounts) for name, amounts in by_operator.items()}
-    cells = [(name, *_amount_cells(amount)) for name, amount in rows.items()]
+        rows = [(f"{name} × {len(amounts)}", cost.sum(amounts)) for name, amounts in by_operator.items()]
+    cells = [(name, *_amount_cells(amount)) for name, amount in rows]
     if not isinstance(cost.total.flops, int):
-        return table([("", "Parameters", "FLOPs"), *((row[0], row[1], row[3]) for row in cells)], right=[1])
+        return table([("", "Parameters", "MACs"), *(row[:3] for row in cells)], right=[1])
     return table([("", "Parameters", "MACs", "FLOPs", "Written"), *cells], right=range(1, 5))
+
+
+def _cache_lines(cache: Cache | None) -> list[str]:
+    if cache is None:
+        return []
+    per_token = f"{cache.bytes_per_token:,}" if isinstance(cache.bytes_per_token, int) else cache.bytes_per_token
+    rows = [
+        ("Shared", _exact(cache.shared, "B"), "the present is written over the past"),
+        ("Unshared", _exact(cache.unshared, "B"), "both are held, as in Inputs and Outputs above"),
+    ]
+    return [f"Cache: {per_token} bytes a token, in {len(cache.pairs)} tensors", *table(rows)]
 
 
 def cost_text(analysis: Analysis, *, budget: int | None = None, every_node: bool = False) -> str:
@@ -129,6 +165,7 @@ def cost_text(analysis: Analysis, *, budget: int | None = None, every_node: bool
             *(f"  Partial: {why}." for why in cost.partial),
         ],
         ["Memory", *table(parts)],
+        _cache_lines(cost.cache),
         ["A MAC is two FLOPs; `shapelens cost --help` has the whole convention."],
         problem_lines(analysis),
     ]

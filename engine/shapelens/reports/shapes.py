@@ -12,7 +12,8 @@ from shapelens.analysis.wording import node_name, table, value_text
 from shapelens.ir.traversal import ordered_symbols, tensors_in
 from shapelens.ir.values import NEVER, Items, Repeated, Tensor, Unknown, Value
 from shapelens.reports.summary import summary_json
-from shapelens.symbolic import Symbol, bounds
+from shapelens.rules.joining import depends_on_data
+from shapelens.symbolic import Condition, Expr, Symbol, bounds
 
 MAX_PROBLEMS_SHOWN = 10
 _FORMAT_NAMES = {"mindir": "MindIR", "lite": "MindSpore Lite", "onnx": "ONNX"}
@@ -122,7 +123,11 @@ def _titled(title: str, lines: list[str]) -> list[str]:
     return [title, *lines] if lines else []
 
 
-def _holds_tensors(value: Value) -> bool:
+def _holds_data(value: Value) -> bool:
+    if isinstance(value, Tensor) and value.elements and value.dtype and not value.dtype.is_float:
+        return any(
+            each is None or (isinstance(each, Expr | Condition) and depends_on_data(each)) for each in value.elements
+        )
     return isinstance(value, Tensor | Repeated | Unknown) or any(tensors_in("", value))
 
 
@@ -134,7 +139,7 @@ def _node_sections(analysis: Analysis, every_node: bool) -> list[list[str]]:
         rows = []
         for node in function.nodes:
             results = [values[name] for name in node.outputs if name and name in values]
-            is_work = families[node.op] not in _FOLDED_FAMILIES and any(map(_holds_tensors, results))
+            is_work = families[node.op] not in _FOLDED_FAMILIES and any(map(_holds_data, results))
             if results and (every_node or (is_work and results[0] is not NEVER)):
                 for value in results:
                     if id(value) not in texts:

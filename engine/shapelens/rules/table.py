@@ -81,6 +81,13 @@ class Row(NamedTuple):
         return picked[0] if len(picked) == 1 else picked
 
 
+class Storage(NamedTuple):
+    derived: tuple[int, ...]
+    """The inputs that are worked out rather than learned, such as scales and rotary tables."""
+    packed: int | None
+    """The input whose bytes hold several numbers each, of the operator's `bits`."""
+
+
 class Binder(Protocol):
     def __call__(
         self, names: str, rule: Rule, /, *, since: int = 0, pick: tuple[int, ...] | None = None, **arguments: object
@@ -100,6 +107,7 @@ class OperatorTable:
         self._package = package
         self._loaded = False
         self._rows: dict[str, list[Row]] = {}
+        self._storage: dict[str, Storage] = {}
         self.packs_outputs = packs_outputs
         """Several results are one tuple, in a node's only output."""
         self.checks_declared = checks_declared
@@ -115,6 +123,13 @@ class OperatorTable:
 
         return bind
 
+    def stores(self, names: str, *, derived: tuple[int, ...], packed: int | None = None) -> None:
+        self._storage.update(dict.fromkeys(names.split(), Storage(derived, packed)))
+
+    def storage(self, op: Operator) -> Storage | None:
+        self.load()
+        return self._storage.get(op.full_name)
+
     def load(self) -> None:
         if not self._loaded:
             for module in pkgutil.iter_modules(importlib.import_module(self._package).__path__):
@@ -125,7 +140,7 @@ class OperatorTable:
         """The newest row that is not newer than the operator; among equals, the one bound last."""
         self.load()
         best = None
-        for row in self._rows.get(f"{op.domain}:{op.name}" if op.domain else op.name, ()):
+        for row in self._rows.get(op.full_name, ()):
             if row.since <= op.version and (best is None or row.since >= best.since):
                 best = row
         return best
