@@ -8,6 +8,8 @@ unpinned  control flow, and the string encoding, written as they are
 folded    pinned and folded
 cut       cut in two at a tensor, and a scope cut out; each part runs, and the two joined again equal the whole
 freed     folded at one batch size, which bakes it in, then freed and run at another
+resized   the same for an image's height and width
+baked     a static export of MindSpore's own, freed
 """
 
 from __future__ import annotations
@@ -27,9 +29,9 @@ from shapelens import formats
 from shapelens.analysis import analyse
 from shapelens.errors import ShapelensError
 from shapelens.export import ExportOptions, export
-from shapelens.ir.graph import Model
+from shapelens.ir.graph import CONSTANT, Model, Operator
 from shapelens.request import Request
-from shapelens.transform.graphs import with_main
+from shapelens.transform.graphs import with_main, with_nodes
 from tests.formats.mindir.building import contents, without_sources
 
 CONFORMANCE = Path(__file__).resolve().parents[2] / "shared/conformance"
@@ -107,29 +109,26 @@ class Trial:
         self.compare(self.model, formats.read(formats.write(joined, self.folder / f"j{self.case.model.suffix}")[0]))
 
     def freed(self) -> None:
-        if self.case.name == "mindir/net_baked":
-            return self._freed_baked()
         batch = self.case.truth["inputs"][0]["shape"][0]
-        for old in (1, 4) if isinstance(batch, str) else ():
+        for old in (1, 4):
             baked = self.export(self.model, "baked", self.sizes | {batch: old}, fold=True)
             freed = self.export(baked, "freed", self.sizes | {batch: "batch"})
             self.compare(self.model, freed, self.sizes | {batch: 3})
-        return None
 
-    def _freed_baked(self) -> None:
+    def resized(self) -> None:
+        baked = self.export(self.model, "baked", {"batch": 2, "h": 32, "w": 48}, fold=True)
+        freed = self.export(baked, "freed", {"batch": "batch", "h": "h", "w": "w"})
+        self.compare(self.model, freed, {"batch": 3, "h": 64, "w": 40})
+
+    def baked(self) -> None:
         """The reference is the same file with its one constant edited by hand."""
-        path = self.folder / "freed.mindir"
-        export(self.model, Request.of("batch,3,16,16"), ExportOptions(), path)
-        nodes = [
-            replace(node, op=type(node.op)("Constant", {"value": (3, -1)}))
-            if node.op.attributes.get("value") == (4, -1)
-            else node
-            for node in self.model.main.nodes
-        ]
-        (edited,) = formats.write(
-            with_main(self.model, replace(self.model.main, nodes=nodes)), self.folder / "e.mindir"
+        three = Operator(CONSTANT, {"value": (3, -1)})
+        edited = with_nodes(
+            self.model, lambda node: [replace(node, op=three) if node.op.attributes.get("value") == (4, -1) else node]
         )
-        self.compare(formats.read(edited), formats.read(path), {"batch": 3, "h": 16, "w": 16})
+        sizes = {"batch": 3, "h": 16, "w": 16}
+        freed = self.export(self.model, "freed", sizes | {"batch": "batch"})
+        self.compare(formats.read(formats.write(edited, self.folder / "edited.mindir")[0]), freed, sizes)
 
 
 NETWORKS = ["mindir/net_*", "onnx/net_*"]
@@ -141,13 +140,17 @@ CHECKS: dict[str, tuple[Callable[[Trial], None], list[str]]] = {
     "folded": (Trial.folded, [*NETWORKS, "onnx/flow_*", "onnx/llm_*", "mindir/flow_if_shape*", "mindir/public-lstm"]),
     "cut": (Trial.cut, NETWORKS),
     "freed": (Trial.freed, NETWORKS),
+    "resized": (Trial.resized, ["mindir/net_unet*", "onnx/net_unet*"]),
+    "baked": (Trial.baked, ["mindir/net_baked"]),
 }
+# These have no free batch to bake, or sum over it, which freeing refuses.
+LEFT_OUT = {"freed": ("mindir/net_baked", "mindir/net_detector", "mindir/net_gradient")}
 
 
 def outcomes(check: str, only: str) -> Iterator[bool]:
     run, patterns = CHECKS[check]
     for case in importlib.import_module("corpus").find_cases(CONFORMANCE, patterns):
-        if not fnmatch(case.name, only):
+        if not fnmatch(case.name, only) or case.name in LEFT_OUT.get(check, ()):
             continue
         with tempfile.TemporaryDirectory() as folder:
             try:

@@ -155,7 +155,7 @@ def _export_report(analysis: Analysis, report: str, output: Output) -> ExportRes
 
 def _changed(analysis: Analysis, options: ExportOptions, result: ExportResult) -> Model:
     values = analysis.values
-    model, fixed = fix_inputs(with_inferred_shapes(analysis), analysis.inputs)
+    model, fixed = fix_inputs(with_inferred_shapes(analysis, simplify=not options.cuts), analysis.inputs)
     if fixed:
         result.notes.append(
             f"Inputs that became constants, as their values were given: {listed(map(model.label, fixed))}."

@@ -12,7 +12,7 @@ from shapelens.errors import RequestError
 from shapelens.formats.editing import editor_for
 from shapelens.ir.graph import CONSTANT, Declared, Model, Node
 from shapelens.ir.traversal import tensors_in
-from shapelens.ir.values import UNKNOWN, Monad, Scalar, Tensor, Value
+from shapelens.ir.values import NEVER, UNKNOWN, Monad, Scalar, Tensor, Unknown, Value
 from shapelens.rules import control
 from shapelens.rules.table import PLUMBING
 from shapelens.transform.fold import constants_for
@@ -43,7 +43,11 @@ def cut_scope(model: Model, values: Mapping[str, Value], scope: str) -> Model:
         if node not in inside and not is_idle:
             read_outside.update(part.reads(node))
     made = [name for node in main.nodes if node in inside for name in node.outputs if name in read_outside]
-    ends = [name for name in made if any(tensors_in(name, values.get(name, UNKNOWN))) or values.get(name) is UNKNOWN]
+    ends = [
+        name
+        for name in made
+        if any(tensors_in(name, values.get(name, UNKNOWN))) or isinstance(values.get(name), Unknown)
+    ]
     if not ends:
         raise RequestError(f'No tensor leaves the scope "{scope}" at these sizes; choose a wider one.')
     outer = [name for node in main.nodes if node in live and node not in inside for name in node.outputs]
@@ -73,7 +77,9 @@ class _Part:
     def is_data(self, name: str) -> bool:
         """Sizes and tuples make poor inputs, so what computes them joins the part."""
         value = self.values.get(name)
-        return isinstance(value, Tensor) and (value.elements is None or not value.dtype or value.dtype.is_float)
+        if not isinstance(value, Tensor):
+            return isinstance(value, Unknown)
+        return value.elements is None or not value.dtype or value.dtype.is_float
 
     def find(self, wanted: str) -> str:
         """A tensor of the main function by its name, its label, its key in a report, or its node's name."""
@@ -148,4 +154,9 @@ class _Part:
         model = pruned(with_main(self.model, part))
         needed = needed_names(model)
         inputs = tuple(name for name in dict.fromkeys([*starts, *main.inputs]) if name in needed)
+        for name in inputs:
+            if name not in declared and name not in main.inputs and self.values.get(name) is not NEVER:
+                raise RequestError(
+                    f'The type of "{model.label(name)}" is unknown, so it cannot be an input; cut earlier.'
+                )
         return with_main(replace(model, declared=declared), replace(model.main, inputs=inputs))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from shapelens.analysis import Analysis
 from shapelens.analysis.names import identifier
 from shapelens.ir.graph import Declared, Model
-from shapelens.ir.values import NONE, U_MONAD, Items, Repeated, Scalar, Tensor, Value
+from shapelens.ir.values import NONE, U_MONAD, VARYING, Items, Repeated, Scalar, Tensor, Value
 from shapelens.symbolic import Dim
 from shapelens.transform.graphs import maybe_optional
 
@@ -17,9 +17,10 @@ MAX_FORMULA_LENGTH = 80
 _OTHER = Declared("other")
 
 
-def with_inferred_shapes(analysis: Analysis) -> Model:
+def with_inferred_shapes(analysis: Analysis, *, simplify: bool = True) -> Model:
+    """`simplify` uses the whole model's contract, which a part of it need not keep to."""
     model = analysis.model
-    describe = Describer(analysis)
+    describe = _Describer(analysis, simplify)
     inputs = {name: describe.input(name) for name in model.main.inputs}
     # What the file stores for a value that we cannot infer still holds if its inputs were only narrowed.
     stored_apply = all(_narrows(new, model.declared.get(name)) for name, new in inputs.items())
@@ -36,11 +37,12 @@ def with_inferred_shapes(analysis: Analysis) -> Model:
     return replace(model, declared=declared | {name: found for name, found in inputs.items() if found is not _OTHER})
 
 
-class Describer:
+class _Describer:
     """Abstract values as declarations. A dimension that the file names keeps the file's spelling."""
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, simplify: bool) -> None:
         self._analysis = analysis
+        self._simplify = simplify
         declared = filter(None, map(analysis.model.declared.get, analysis.model.main.inputs))
         texts = [size for each in declared for size in each.shape or () if isinstance(size, str)]
         self._spellings = {identifier(text): text for text in texts if identifier(text) not in texts}
@@ -60,7 +62,7 @@ class Describer:
 
     def _describe(self, value: Value) -> Declared:
         if isinstance(value, Tensor):
-            shape = self._analysis.info(value).shape
+            shape = self._analysis.info(value).shape if self._simplify else value.dims
             return Declared("tensor", value.dtype, None if shape is None else tuple(map(self._size, shape)))
         if isinstance(value, Scalar):
             return Declared("scalar", value.dtype)
@@ -74,7 +76,9 @@ class Describer:
         if size is None or isinstance(size, int):
             return size
         text = str(size)
-        return self._spellings.get(text, text) if len(text) <= MAX_FORMULA_LENGTH else None
+        return (
+            self._spellings.get(text, text) if len(text) <= MAX_FORMULA_LENGTH and VARYING not in size.symbols else None
+        )
 
 
 def _combined(found: Declared, stored: Declared | None) -> Declared:

@@ -87,7 +87,11 @@ def size_options(freed: Freed, x: Value, listed: Value) -> list[Option]:
     for size, own in zip(sizes, aligned, strict=True):
         # An axis that is broadcast may have been any size; but beside a batch of 1, a second 1 is just a 1.
         is_open = own == 1 and not (size == 1 and any(map(freed.moves, dims)))
-        candidates: list[Dim] = [own] if freed.moves(own) else list(freed.old) if is_open else []
+        candidates: list[Dim] = list(freed.old) if is_open else []
+        if freed.moves(own):
+            # An upsampling lists a multiple of its input's size.
+            was = freed.at(own) or 1
+            candidates = [own * (size // was) if was > 1 and isinstance(size, int) and size > was else own]
         choices.append([size, *(each for each in candidates if freed.at(each) == size)])
     changed = itertools.islice(itertools.product(*choices), 1, MAX_OPTIONS)
     return [KEEP, *(Option(each, {}) for each in changed if _each_once(freed, each))]

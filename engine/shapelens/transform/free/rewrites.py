@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
-from shapelens.analysis.names import listed
 from shapelens.errors import ShapelensError
 from shapelens.formats.editing import Editor
 from shapelens.ir.data import TensorData
@@ -54,7 +53,7 @@ def blame(model: Model, sizes: Iterable[Symbol], node: Node, reason: str) -> Can
             constants.append(f'"{model.label(name)}"')
     holding = f" with the constant {' and '.join(constants)}" if constants else ""
     return CannotFree(
-        f"{listed(each.name for each in sizes)} cannot be freed at {described(model, node)}{holding}: {reason}."
+        f"{' and '.join(each.name for each in sizes)} cannot be freed at {described(model, node)}{holding}: {reason}."
     )
 
 

@@ -69,7 +69,7 @@ class Ways:
             return None
         indices = self._contents.indices(node.inputs[1])
         shape = tuple(self._freed.at(size) or 0 for size in x.shape)
-        if indices is None or not all(map(self._freed.decides, x.shape)):
+        if indices is None or not indices.ndim or not all(map(self._freed.decides, x.shape)):
             return None
         if not self._editor.gathers_all_in_order(node, shape, indices):
             return None

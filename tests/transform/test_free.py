@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+from shapelens import formats
+from shapelens.analysis import analyse
+from shapelens.errors import RequestError
+from shapelens.request import Request
+from tests.models import model_path
+from tests.transform.running import assert_same, attempt, exported, from_text, run, sample
+
+# Each takes `float[B,4,6] x`, with B the old batch, and treats the items of the batch apart.
+FREEABLE = {
+    "a -1 swallows the batch": "<int64[2] s = {B, -1}> { f = Reshape(x, s) y = Softmax(f) }",
+    "heads": """<int64[4] s = {B, 4, 2, 3}, int64[3] back = {B, 4, 6}> {
+        h = Reshape(x, s) t = Transpose<perm = [0, 2, 1, 3]>(h) p = Softmax(t) u = Transpose<perm = [0, 2, 1, 3]>(p)
+        y = Reshape(u, back) }""",
+    "rows for a Gemm": """<int64[2] s = {4B, 6}, int64[3] back = {B, 4, 1}, float[6, 1] w = {1, 2, 3, 4, 5, 6}> {
+        rows = Reshape(x, s) g = Gemm(rows, w) y = Reshape(g, back) }""",
+    "sequence first, batch merged with heads": """<int64[3] s = {4, 2B, 3}, int64[3] back = {4, B, 6}> {
+        first = Transpose<perm = [1, 0, 2]>(x) h = Reshape(first, s) q = Transpose<perm = [1, 0, 2]>(h)
+        k = Transpose<perm = [0, 2, 1]>(q) scores = MatMul(q, k) mixed = MatMul(scores, q)
+        o = Transpose<perm = [1, 0, 2]>(mixed) b = Reshape(o, back) y = Transpose<perm = [1, 0, 2]>(b) }""",
+    "an expanded class token": """<float[1, 1, 6] token = {1, 2, 3, 4, 5, 6}, int64[3] s = {B, 1, 6}> {
+        tokens = Expand(token, s) y = Concat<axis = 1>(tokens, x) }""",
+    "a folded class token": "<float[B, 1, 6] token = {TOKENS}> { y = Concat<axis = 1>(token, x) }",
+    "indexing by arange(batch)": "<int64[B] items = {ITEMS}> { picked = Gather(x, items) y = Relu(picked) }",
+    "sizes of a Resize": '<int64[3] s = {B, 4, 12}> { y = Resize(x, "", "", s) }',
+    "a mask's place among ones": """<int64[1] last = {2}, int64[3] s = {B, 1, 4}> {
+        m = ReduceMax<keepdims = 0>(x, last) mask = Reshape(m, s) t = Transpose<perm = [0, 2, 1]>(x)
+        y = Add(t, mask) }""",
+}
+
+
+def at_batch(body, old):
+    fills = {"TOKENS": ", ".join(["1, 2, 3, 4, 5, 6"] * old), "ITEMS": ", ".join(map(str, range(old)))}
+    for word, text in (fills | {"4B": str(4 * old), "2B": str(2 * old), "B": str(old)}).items():
+        body = body.replace(word, text)
+    return f"g (float[{old}, 4, 6] x) => (float[] y) {body}"
+
+
+@pytest.mark.parametrize("old", [1, 5])
+@pytest.mark.parametrize("name", FREEABLE)
+def test_a_freed_model_equals_one_made_for_the_new_batch(name, old, tmp_path):
+    freed = exported(from_text(at_batch(FREEABLE[name], old), tmp_path), tmp_path, "batch,4,6")
+    assert freed.declared["x"].shape == ("batch", 4, 6)
+    for batch in (3, 7):
+        x = sample(batch, 4, 6)
+        assert_same(run(freed, x), run(from_text(at_batch(FREEABLE[name], batch), tmp_path), x))
+
+
+@pytest.mark.parametrize(
+    ("old", "body", "message"),
+    [
+        (1, "<int64[3] s = {1, 1, 24}> { y = Reshape(x, s) }", 'constant "s": the size could go on more than one'),
+        (1, "<int64[1] first = {0}> { y = Squeeze(x, first) }", 'constant "first"'),
+        (1, "<int64 first = {0}> { y = Gather(x, first) }", 'constant "first": it picks items'),
+        (5, "<int64 last = {4}> { y = Gather(x, last) }", 'constant "last": it picks items'),
+        (2, "<float[2, 1, 1] each = {1, 2}> { y = Mul(x, each) }", 'constant "each": cannot broadcast'),
+        (1, "<int64[1] s = {24}> { flat = Reshape(x, s) y = ReduceSum(flat) }", "mix up items"),
+        (1, "<int64[1, 3] at = {0, 0, 0}, float[1] new = {9}> { y = ScatterND(x, at, new) }", "it picks items"),
+        (
+            5,
+            """<int64[2] s = {5, -1}, bool yes = {1}> { y = If<then_branch = a () => (float[] r) { r = Reshape(x, s) },
+               else_branch = b () => (float[] q) { q = Flatten(x) }>(yes) }""",
+            'constant "s": it may hold the old size',
+        ),
+    ],
+)
+def test_what_has_no_single_right_rewrite_is_refused(old, body, message, tmp_path):
+    result = attempt(from_text(at_batch(body, old), tmp_path), tmp_path, "batch,4,6")
+    assert message in result.refusal
+    assert not (tmp_path / "out.onnx").exists()
+
+
+def test_a_size_that_is_declared_free_but_frozen_names_its_constant(tmp_path):
+    model = formats.read(model_path("onnx/report_frozen_batch"))
+    assert 'n cannot be freed at Reshape "peak" with the constant "scalar"' in attempt(model, tmp_path, "n,t").refusal
+    assert attempt(model, tmp_path).legal_sizes[0] == "n is 1"
+
+
+def test_several_sizes_are_read_from_the_input(tmp_path):
+    body = """<int64[4] s = {2, 3, 2, 3}, int64[3] back = {2, 3, 6}> { h = Reshape(x, s) p = Softmax(h)
+        y = Reshape(p, back) }"""
+    freed = exported(from_text(f"g (float[2, 3, 6] x) => (float[] y) {body}", tmp_path), tmp_path, "batch,seq,6")
+    x = np.exp(sample(5, 7, 2, 3))
+    assert_same(run(freed, np.log(x).reshape(5, 7, 6)), [(x / x.sum(-1, keepdims=True)).reshape(5, 7, 6)])
+
+
+def test_a_mindspore_export_is_freed_only_by_a_name(tmp_path):
+    model = formats.read(model_path("mindir/net_baked"))
+    assert "MatMul" in attempt(model, tmp_path, "1,3,16,16").refusal
+    assert "h and w cannot be freed" in attempt(model, tmp_path, "batch,3,h,w").refusal
+    result = attempt(model, tmp_path, "batch,3,16,16")
+    assert result.rewrites == ['Reshape "Reshape:28": "CNode_37" was [4, -1] and is now [-1, 128]']
+    (output,) = analyse(formats.read(result.files[0]), Request.of("7,3,16,16")).outputs.values()
+    assert output.dims == (7, 10)
+
+
+@pytest.mark.parametrize("name", ["net_unet", "net_unet_ms20"])
+def test_freeing_undoes_folding(name, tmp_path):
+    model = formats.read(model_path(f"mindir/{name}"))
+    baked = exported(model, tmp_path, "2,3,32,48", name="baked", fold=True)
+    freed = exported(baked, tmp_path, "batch,3,h,w")
+    request = Request.of("3,3,64,40")
+    assert analyse(freed, request).outputs == analyse(model, request).outputs
+
+
+def test_one_name_cannot_free_two_sizes(tmp_path):
+    with pytest.raises(RequestError, match="n stands for both 4 and 16"):
+        attempt(formats.read(model_path("mindir/net_baked")), tmp_path, "n,3,n,16")
