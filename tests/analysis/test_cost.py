@@ -1,13 +1,16 @@
+import numpy as np
+import onnx
 import pytest
+from onnx import helper, numpy_helper
 
 from shapelens import RequestError, load
 from shapelens.ir.data import TensorData, Weight
-from shapelens.reports.cost import parse_bytes
+from shapelens.reports.cost import cost_json, parse_bytes
 from shapelens.symbolic import evaluate
 from shapelens.types import FLOAT32
 from tests.flow_graphs import COUNTED, branch, from_data, is_long, keep, loop
 from tests.graphs import analysed, function, model
-from tests.models import model_path
+from tests.models import model_names, model_path
 
 
 def dense():
@@ -91,3 +94,45 @@ def test_an_operator_without_a_rule_makes_the_total_partial():
 )
 def test_budgets(text, size):
     assert parse_bytes(text) == size
+
+
+@pytest.mark.parametrize("name", model_names("*/flow_*"))
+def test_control_flow_of_every_format_has_a_cost(name):
+    report = cost_json(load(model_path(name)).symbolic())
+    assert report["total"]["activation_bytes"] != 0
+    assert report["memory"]["peaks"]
+
+
+def test_a_decoders_cache_is_paired_by_name_or_by_structure():
+    cache = load(model_path("onnx/net_llama_cache_dynamo")).symbolic().cost.cache
+    assert len(cache.pairs) == 4
+    grow = function("main(k, new) -> y", "z = Neg new", "t = MakeTuple k z", "y = Concat t 2")
+    cache = analysed(model("mindir", grow, k="b,3,past,64", new="b,3,1,64")).cost.cache
+    assert (cache.pairs, cache.bytes_per_token, str(cache.unshared)) == ({"k": "y"}, 768, "768*b*(2*past + 1)")
+    assert load(model_path("mindir/net_unet")).symbolic().cost.cache is None
+
+
+@pytest.mark.parametrize("head", ["transposed", "int4", "unrelated"])
+def test_a_tied_output_layer_counts_once_however_it_is_stored(tmp_path, head):
+    table, other = np.random.default_rng(0).normal(size=(2, 1200, 32)).astype(np.float32)
+    if head == "int4":
+        nibbles = np.round(table / np.abs(table).max(1, keepdims=True) * 7 + 8).astype(np.uint8)
+        weights = {"w": (nibbles[:, 0::2] | nibbles[:, 1::2] << 4)[:, None], "s": np.ones((1200, 1), np.float32)}
+        options = {"domain": "com.microsoft", "K": 32, "N": 1200, "bits": 4, "block_size": 32}
+        last = helper.make_node("MatMulNBits", ["e", "w", "s"], ["y"], **options)
+    else:
+        weights, last = (
+            {"w": (table if head == "transposed" else other).T},
+            helper.make_node("MatMul", ["e", "w"], ["y"]),
+        )
+    graph = helper.make_graph(
+        [helper.make_node("Gather", ["table", "ids"], ["e"]), last],
+        "tied",
+        [helper.make_tensor_value_info("ids", onnx.TensorProto.INT64, ["n"])],
+        [helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, None)],
+        [numpy_helper.from_array(array, name) for name, array in {"table": table, **weights}.items()],
+    )
+    onnx.save(helper.make_model(graph), tmp_path / "tied.onnx")
+    cost = load(tmp_path / "tied.onnx").symbolic().cost
+    assert cost.total.parameters == table.size * (2 if head == "unrelated" else 1)
+    assert cost.memory.weights == table.nbytes + sum(each.nbytes for each in weights.values())

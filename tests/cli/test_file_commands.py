@@ -65,7 +65,8 @@ def test_calls_marks_the_branch_that_sizes_rule_out():
 
 
 def test_infer_imports_no_heavy_library():
-    code = f"import sys; from shapelens_cli.main import main\ntry: main(['infer', {str(UNET)!r}])\nfinally: print(*sys.modules)"
+    call = f"main(['infer', {str(UNET)!r}])"
+    code = f"import sys\nfrom shapelens_cli.main import main\ntry: {call}\nfinally: print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "shapelens.analysis" in loaded
     assert not {"numpy", "django", "rich", "httpx"} & set(loaded)

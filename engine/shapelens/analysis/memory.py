@@ -71,7 +71,8 @@ class Memory:
         peaks: dict[Activation, list[Dim]] = {}
         live: list[Dim] = []
         for activation in reversed(self._analysis.paths.of):
-            inner = [(site.node, peak) for site in activation.sites for arm in site.arms for peak in peaks[arm.callee]]
+            calls = [(site.node, arm.callee) for site in activation.sites if site.shown for arm in site.arms]
+            inner = [(node, peak) for node, callee in calls for peak in peaks[callee]]
             function = activation.target if isinstance(activation.target, Function) else None
             live = self._live(activation, function) if function else []
             at_calls = dict(zip(function.nodes, live, strict=False)) if function and inner else {}

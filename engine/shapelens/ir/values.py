@@ -39,6 +39,8 @@ class Tensor:
     layout: str | None = None
     extremes: tuple[Dim, Dim] | None = None
     """The least and greatest integer that it really holds unless empty, as for a range of positions."""
+    columns: tuple[tuple[Dim, Dim] | None, ...] | None = None
+    """The extremes of each place on the last axis, for indices that were joined along it."""
 
     @property
     def shape(self) -> Shape:
