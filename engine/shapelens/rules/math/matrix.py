@@ -6,9 +6,9 @@ from shapelens import types
 from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Ints
 from shapelens.rules.context import Context
-from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, stretch_to
+from shapelens.rules.elementwise import broadcast_shapes, count_elements, stretch_to
 from shapelens.rules.math.promotion import Typing, first, promoted, strict
-from shapelens.symbolic import Dim, eq, gt, product
+from shapelens.symbolic import Dim, any_of, eq, gt, product
 from shapelens.types import DType
 
 
@@ -137,6 +137,11 @@ def packed_matmul(ctx: Context, x: Tensor, inner: Dim, columns: Dim, bias: Tenso
     return matmul(ctx, x, x.with_shape((inner, columns)), bias=bias)
 
 
+def projections(ctx: Context, x: Tensor, inner: Dim, widths: Ints) -> tuple[Tensor, ...]:
+    """Products with several packed weights, and then the input with its residual added."""
+    return *[packed_matmul(ctx, x, inner, width) for width in widths], x.like()
+
+
 def dequantising_matmul(
     ctx: Context,
     x: Tensor,
@@ -171,21 +176,6 @@ def outer(ctx: Context, a: Tensor, b: Tensor) -> Tensor:
     return Tensor(promoted(ctx, (a, b)), shape)
 
 
-def matmul_by_group(
-    ctx: Context, x: Tensor, weights: Tensor, groups: Tensor, bias: Tensor | None, transpose: bool = False
-) -> Tensor:
-    """Each row of `x` meets the weights that its row of `groups` selects."""
-    rows, inner = require_rank(ctx, x, 2)
-    count, *matrix = swapped(require_rank(ctx, weights, 3, "the weights"), transpose)
-    chosen = require_rank(ctx, groups, 2, "the group indices")
-    rows = ctx.agree(chosen[0], rows, "there are group indices for {} rows, but the input has {}")
-    result = matmul(ctx, x.with_shape((rows, chosen[1], inner)), weights.with_shape(matrix))
-    if bias is not None:
-        equal_shapes(ctx, bias.shape, (count, matrix[1]), "the bias")
-        count_elements(ctx, result)
-    return result
-
-
 def distances(ctx: Context, a: Tensor, b: Tensor) -> Tensor:
     """The distance from each row of `a` to each row of `b`."""
     return matmul(ctx, a, b, transpose_b=True, least_rank=2)
@@ -203,7 +193,9 @@ def cross(ctx: Context, a: Tensor, b: Tensor, axis: int | None = None) -> Tensor
     """Without an axis, the first of size 3 holds the vectors."""
     ctx.require(a.rank == b.rank, "the operands must have one rank, but are {} and {}", a.shape, b.shape)
     shape = broadcast_shapes(ctx, a.shape, b.shape)
-    if axis is not None:
+    if axis is None:
+        ctx.require(any_of(*[eq(size, 3) for size in shape]), "no axis of {} has size 3", shape)
+    else:
         for x in (a, b):
             ctx.agree(x.shape[ctx.axis(axis, x.rank)], 3, "the vectors have {} elements, not {}")
     ctx.flops(3, *shape)

@@ -7,6 +7,7 @@ from shapelens.rules.arguments import Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes
 from shapelens.rules.math.matrix import require_rank
+from shapelens.types import DType
 
 
 def assign(ctx: Context, variable: Tensor, value: Tensor, flops: int = 0) -> Tensor:
@@ -38,6 +39,11 @@ def update(
     ctx.flops(len(states), *shape)
     updated = tuple([state.like() for state in states[:results]])
     return updated[0] if len(updated) == 1 else updated
+
+
+def overflow_flags(ctx: Context, dtype: DType) -> Tensor:
+    """The device's status register, which loss scaling reads."""
+    return Tensor(dtype, (8,))
 
 
 def update_many(ctx: Context, operands: Tensors, states: int) -> tuple[Tensor, ...]:

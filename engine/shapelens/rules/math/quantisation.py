@@ -40,13 +40,6 @@ def unpack(ctx: Context, shape: Dims, dtype: DType = types.FLOAT32) -> Tensor:
     return unary(ctx, Tensor(dtype, shape), each=AFFINE_FLOPS)
 
 
-def reinterpret(ctx: Context, x: Tensor, dtype: DType) -> Tensor:
-    """The same bits as another dtype."""
-    if x.dtype is not None:
-        ctx.require(x.dtype.bits == dtype.bits, "{} and {} differ in width", x.dtype.name, dtype.name)
-    return x.like(dtype)
-
-
 def pack_bits(ctx: Context, x: Tensor) -> Tensor:
     axis = ctx.axis(-1, x.rank)
     ctx.require(eq(x.shape[axis] % 8, 0), "the last axis has size {}, which is no multiple of 8", x.shape[axis])

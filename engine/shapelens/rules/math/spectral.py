@@ -118,9 +118,12 @@ def short_time_pairs(
     return signal.with_shape((batch, *sizes, 2))
 
 
-def short_time(ctx: Context, signal: Tensor, length: int, step: int, onesided: bool, as_complex: bool) -> Tensor:
+def short_time(
+    ctx: Context, signal: Tensor, window: Tensor, width: int, length: int, step: int, onesided: bool, as_complex: bool
+) -> Tensor:
     """Gives `[..., frequencies, frames]`, as complex numbers or as pairs."""
     ctx.require(signal.rank in (1, 2), "the signal must have rank 1 or 2, but has shape {}", signal.shape)
+    ctx.agree(window.size, width, "the window has {} samples, not {}")
     frames, frequencies = _frames(ctx, signal.shape[:-1], signal.shape[-1], length, step, onesided)
     shape = (*signal.shape[:-1], frequencies, frames)
     return Tensor(complex_of(signal.dtype), shape) if as_complex else Tensor(real_part(signal.dtype), (*shape, 2))

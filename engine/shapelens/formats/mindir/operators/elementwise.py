@@ -28,7 +28,7 @@ def _channel_axis(index: int) -> Source:
 bind = TABLE.binder("elementwise")
 bind("BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e", unary)
 bind("ACos Acosh Asin Asinh Atan", unary)
-bind("BesselY0 BesselY1 Digamma Mvlgamma Logit NanToNum CheckNumerics Conj Frac Inv Eps", unary)
+bind("BesselY0 BesselY1 Digamma Mvlgamma Logit NanToNum CheckNumerics Conj Frac Inv", unary)
 bind("IsFinite IsInf IsNan IsNegInf", unary, dtype=types.BOOL)
 bind("PopulationCount", unary, dtype=types.UINT8)
 bind("Polygamma", unary, x=Input(1))
@@ -122,11 +122,9 @@ bind(
     others=Inputs(1),
 )
 
-bind(
-    "ACosGrad AbsGrad AcoshGrad AsinGrad AsinhGrad AtanGrad InvGrad LogitGrad MvlgammaGrad ReciprocalGrad RsqrtGrad "
-    "SqrtGrad",
-    unary,
-)
+bind("ACosGrad AcoshGrad AsinGrad AsinhGrad RsqrtGrad SqrtGrad", activations.alike, operands=TWO)
+bind("AbsGrad AtanGrad InvGrad LogitGrad ReciprocalGrad", unary)
+bind("MvlgammaGrad", unary, x=Input(1))
 bind("BiasAddGrad", activations.bias_gradient, axis=_channel_axis(1))
 bind("MaximumGrad MinimumGrad", activations.broadcast_gradients, pick=(0, 1))
 bind("MaximumGradGrad MinimumGradGrad", activations.broadcast_gradients)

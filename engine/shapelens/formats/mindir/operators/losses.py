@@ -29,7 +29,8 @@ bind("TripletMarginLoss", losses.by_distance, operands=Inputs(0, 3), reduced=_re
 bind("CosineEmbeddingLoss", losses.by_distance, operands=Inputs(0, 2), reduced=_reduced(4))
 
 bind("L1LossBackwardExt MSELossGradExt", losses.pointwise_broadcast, x=Input(1), target=Input(2), reduced=False)
-bind("BinaryCrossEntropyGrad NLLLossGrad SigmoidCrossEntropyWithLogitsGrad SmoothL1LossGrad SoftMarginLossGrad", unary)
+bind("SigmoidCrossEntropyWithLogitsGrad SmoothL1LossGrad", losses.pointwise)
+bind("BinaryCrossEntropyGrad NLLLossGrad SoftMarginLossGrad", unary)
 bind(
     "BinaryCrossEntropyWithLogitsBackward CrossEntropyLossGrad KLDivGrad KLDivLossGrad "
     "MultiMarginLossGrad MultilabelMarginLossGrad NLLLoss2dGrad",

@@ -20,7 +20,7 @@ bind("DynamicQuantExt", quantisation.quantise_rows)
 bind(
     "FakeQuantParam FakeQuantPerLayer FakeQuantPerChannel FakeQuantPerLayerGrad FakeQuantPerChannelGrad WtsARQ "
     "FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel FakeLearnedScaleQuantPerLayer "
-    "FakeLearnedScaleQuantPerChannel ActsULQInputGrad",
+    "FakeLearnedScaleQuantPerChannel ActsULQInputGrad CorrectionMul",
     unary,
     each=2 * AFFINE_FLOPS,
 )

@@ -34,6 +34,7 @@ bind("BartlettWindow BlackmanWindow HammingWindow", spectral.window, dtype=dtype
 bind(
     "STFT",
     spectral.short_time,
+    width=Attr("win_length"),
     length=Attr("n_fft"),
     step=Attr("hop_length"),
     onesided=Attr("onesided"),

@@ -1,11 +1,16 @@
+from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.rules.elementwise import unary
-from shapelens.rules.math.optimisers import assign, update
+from shapelens.rules.math.optimisers import assign, overflow_flags, update
 from shapelens.rules.sources import Input, Inputs
 
 bind = TABLE.binder("training")
 bind("Assign", assign)
 bind("AssignAdd AssignSub", assign, flops=1)
+bind("NPUAllocFloatStatus NPUClearFloatStatus NPUGetFloatStatus", overflow_flags, dtype=types.FLOAT32)
+bind("NPUClearFloatStatusV2 NPUGetFloatStatusV2", overflow_flags, dtype=types.INT32)
+bind("LambApplyOptimizerAssign", update, states=Inputs(0, 3), gradient=Input(0))
+bind("LambApplyWeightAssign", update, states=Inputs(4, 5), gradient=Input(3))
 bind("FusedAdaFactor FusedAdaFactorWithGlobalNorm", unary, x=Input(7))
 bind("FusedWeightScaleApplyMomentum", update, states=Inputs(2, 4), gradient=Input(5), results=1)
 

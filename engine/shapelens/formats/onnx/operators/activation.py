@@ -5,7 +5,7 @@ from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("activation")
 bind("Celu Elu Gelu HardSigmoid HardSwish LeakyRelu Mish Selu Shrink Sigmoid Softplus Softsign Swish Tanh", unary)
-bind("ThresholdedRelu", unary)
+bind("ThresholdedRelu ParametricSoftplus ScaledTanh", unary)
 bind("Relu", arithmetic.apply, operands=Inputs(), operation=elements.RELU)
 bind("PRelu", activations.stretched_slope)
 bind("GeGLU SwiGLU", activations.alike, operands=Inputs())

@@ -9,6 +9,7 @@ ALL = Inputs()
 
 bind = TABLE.binder("elementwise")
 bind("Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Erf Exp Expm1 Log Log1p", unary)
+bind("Affine ImageScaler Scale", unary)
 bind("IsInf IsNaN", unary, dtype=types.BOOL)
 for names, operation in {
     "Abs": elements.ABSOLUTE,

@@ -18,13 +18,16 @@ def _when_transposed(name: str, otherwise: str) -> Source:
     return Computed(lambda node: node.op.attributes[name if node.op.attributes.get("transB", 1) else otherwise])
 
 
+def _widths(*names: str) -> Source:
+    return Computed(lambda node: tuple([node.op.attributes[name] for name in names]))
+
+
 bind = TABLE.binder("matrix")
 bind("MatMul", matrix.matmul)
 bind("Gemm com.microsoft:FusedGemm", matrix.gemm, **TRANSPOSED)
 bind("Gemm", matrix.gemm, since=29, any_rank=True, **TRANSPOSED)
 bind("MatMulInteger com.microsoft:MatMulInteger16", matrix.matmul, dtype=types.INT32)
 bind("QLinearMatMul", matrix.matmul, b=Input(3), dtype=like_input(7))
-bind("GroupedMatMul", matrix.matmul_by_group, transpose=Attr("transB"))
 bind("Einsum", einsum, operands=Inputs(), equation=Attr("equation"))
 bind("Det", linear_algebra.determinant)
 
@@ -70,6 +73,8 @@ bind(
     inner=_when_transposed("K", "N"),
     columns=_when_transposed("N", "K"),
 )
+bind("com.microsoft:MatMulNBitsMlp", matrix.projections, pick=(0, 2), inner=Attr("K"), widths=_widths("N", "N"))
+bind("com.microsoft:MatMulNBitsQkv", matrix.projections, inner=Attr("K"), widths=_widths("Nq", "Nkv", "Nkv"))
 bind("com.microsoft:CDist", matrix.distances)
 bind("com.microsoft:Inverse", linear_algebra.of_square)
 bind("com.microsoft:Rfft", spectral.real_to_pairs)

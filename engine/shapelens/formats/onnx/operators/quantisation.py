@@ -17,7 +17,6 @@ def _stated_or(fallback: Source) -> Source:
 bind = TABLE.binder("quantisation")
 bind("Cast", arithmetic.cast, dtype=Attr("to").via(dtype_of))
 bind("CastLike", arithmetic.cast_like)
-bind("BitCast", quantisation.reinterpret, dtype=Attr("to").via(dtype_of))
 bind(
     "QuantizeLinear com.microsoft:QuantizeLinear",
     quantisation.rescale,
