@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -11,7 +12,7 @@ from shapelens.comparison.graph import Vertex
 WINDOW = 40
 """How many vertices of each side are aligned at once, which keeps the time linear."""
 
-_GAP, _OTHER_WEIGHTS, _OTHER_FORM, _OTHER_OPERATOR = 8, 2, 7, 11
+_GAP, _OTHER_CONTEXT, _OTHER_WEIGHTS, _OTHER_FORM, _OTHER_OPERATOR = 8, 1, 2, 7, 11
 
 
 def gaps(before: list[Vertex], after: list[Vertex]) -> Iterator[tuple[list[Vertex], list[Vertex]]]:
@@ -22,6 +23,14 @@ def gaps(before: list[Vertex], after: list[Vertex]) -> Iterator[tuple[list[Verte
     for (old_start, new_start), (old_end, new_end) in pairwise(bounds):
         if old_end - old_start > 1 and new_end - new_start > 1:
             yield before[old_start + 1 : old_end], after[new_start + 1 : new_end]
+
+
+def in_order(pairs: list[tuple[Vertex, Vertex]], after: list[Vertex]) -> Iterator[tuple[Vertex, Vertex]]:
+    """The pairs that keep their order, as their neighbours in the list do. Others may only have swapped weights."""
+    position = {vertex: at for at, vertex in enumerate(after)}
+    rising = {at for at, _ in _longest_rising([(at, position[new]) for at, (_, new) in enumerate(pairs)])}
+    rising |= {-1, len(pairs)}
+    return (pair for at, pair in enumerate(pairs) if rising.issuperset((at - 1, at, at + 1)))
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -36,6 +45,12 @@ def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
         if length == len(lasts) - len(run) - 1:
             run.append(pair)
     return run[::-1]
+
+
+def is_too_unlike(before: list[Vertex], after: list[Vertex]) -> bool:
+    """Whether so much came or went that windows which start together may have nothing in common."""
+    old, new = (Counter(vertex.form for vertex in side if not vertex.partner) for side in (before, after))
+    return max(old.total(), new.total()) > WINDOW and ((old - new) + (new - old)).total() > WINDOW // 2
 
 
 def aligned(before: list[Vertex], after: list[Vertex]) -> Iterator[tuple[Vertex, Vertex]]:
@@ -102,5 +117,5 @@ def _path(old: list[Vertex], new: list[Vertex], old_left: int, new_left: int) ->
 
 def _cost(old: Vertex, new: Vertex) -> int:
     if old.form == new.form:
-        return 0 if old.exact == new.exact else _OTHER_WEIGHTS
+        return (old.exact != new.exact) * _OTHER_WEIGHTS + (old.context != new.context) * _OTHER_CONTEXT
     return _OTHER_FORM if old.op == new.op else _OTHER_OPERATOR

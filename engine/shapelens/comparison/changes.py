@@ -37,7 +37,7 @@ class Inspector:
 
     def details(self, old: Vertex, new: Vertex) -> list[Detail]:
         found: list[Detail] = []
-        precisions = self.before.computes_in.get(old.key), self.after.computes_in.get(new.key)
+        precisions = self.before.computes_in.get(old.node), self.after.computes_in.get(new.node)
         if old.node and new.node and old.form != new.form:
             found += self.operators(old.node.op, new.node.op)
             if any(precisions):
@@ -109,7 +109,12 @@ class Inspector:
         restored = _restored(old, self.before), _restored(new, self.after)
         if not any(restored) and one.content is not None and same_bytes(one, other):
             return None
-        moved = self.distance(old, new, name)
+        # Integers whose scale was not found cannot be measured against floats.
+        are_reals = [
+            bool(found or (data.dtype and data.dtype.is_float))
+            for found, data in zip(restored, (one, other), strict=True)
+        ]
+        moved = self.distance(old, new, name) if are_reals[0] == are_reals[1] else None
         precisions = precision_of(old, self.before), precision_of(new, self.after)
         if precisions[0] != precisions[1]:
             is_numeric = is_weight or all(data.dtype and data.dtype.is_float for data in (one, other))

@@ -26,8 +26,7 @@ def diff(before: Analysis, after: Analysis) -> Diff:
         found.operators = {op: (old[op], new[op]) for op in sorted(old | new) if old[op] != new[op]}
     else:
         found.notes.append("The formats differ, so only the interface, the legal sizes and the cost are compared.")
-    found.cost_size = interface.sizes.typical or {}
-    found.costs = cost_changes(interface.sizes, found.cost_size)
+    found.costs, found.cost_size = cost_changes(interface.sizes)
     if interface.undecided:
         found.notes.append(f"The shapes of these outputs are not known well enough: {listed(interface.undecided)}.")
     if unknown := sorted({*before.operators_without_rule, *after.operators_without_rule}):

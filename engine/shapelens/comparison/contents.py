@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterator
 from itertools import zip_longest
 
 from shapelens.errors import ModelFileError
+from shapelens.formats.onnx.defaults import telling_attributes
 from shapelens.ir.data import CHUNK_BYTES, INLINE_BYTES, TensorData
-from shapelens.ir.graph import Attribute, Functor
+from shapelens.ir.graph import Attribute, Functor, Model, Operator
 
 _SAMPLE_BYTES = 256
 
@@ -27,6 +28,10 @@ def sampled(data: TensorData) -> Hashable:
             _chunks(TensorData(None, (), content._replace(offset=content.offset + middle, length=length)))
         )
     return data.dtype, data.shape, size, sample
+
+
+def attributes_of(model: Model, op: Operator) -> dict[str, Attribute]:
+    return telling_attributes(op) if model.format == "onnx" else dict(op.attributes)
 
 
 def frozen(value: Attribute) -> Hashable:

@@ -2,34 +2,63 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from shapelens.analysis import Analysis
 from shapelens.comparison.result import CostChange
-from shapelens.comparison.sizes import Size, Sizes, value_at
-from shapelens.symbolic import Dim
+from shapelens.comparison.sizes import LENGTH, Size, Sizes, value_at
+from shapelens.symbolic import Dim, Symbol, substitute, symbols_of
+from shapelens.symbolic.program import Program
 
-_STORED = ("parameters", "weight_bytes")
+_FORMULAS = ("macs", "flops", "activation_bytes")
 
 
-def cost_changes(sizes: Sizes, size: Size) -> list[CostChange]:
-    """The new model's formulas are over the old one's dimension names."""
-    before, after = _costs(sizes.before), _costs(sizes.after)
-    is_partial = bool(sizes.before.cost.partial or sizes.after.cost.partial)
+def cost_changes(sizes: Sizes) -> tuple[list[CostChange], Size]:
+    """Also gives the size that the numbers are for. The new model's formulas are over the old one's names."""
+    before, after = sizes.before, sizes.after
     changes = []
-    for name, old in before.items():
-        new = sizes.translated(after[name])
-        if old is None or new is None:
-            continue
-        one, other = value_at(old, size), value_at(new, size)
-        numbers = None if one is None or other is None else (one, other)
-        changes.append(CostChange(name, str(old), str(new), numbers, is_partial and name not in _STORED))
-    return changes
+    for name, field in (("parameters", "learned"), ("weight_bytes", "bytes")):
+        old, new = (sum(getattr(each, field) for each in side.cost.parameters) for side in (before, after))
+        changes.append(CostChange(name, str(old), str(new), (old, new), False))
+    if not (before.ok and after.ok):
+        return changes, {}
+
+    size = dict(sizes.typical or {})
+    old_data, new_data = _from_data(before), _from_data(after)
+    as_old: dict[Symbol, Dim] = dict(zip(new_data, old_data, strict=False))
+    if sizes.typical is not None and len(old_data) == len(new_data):
+        size.update({each.name: int(max(each.low, min(each.high, LENGTH))) for each in old_data})
+
+    def translated(formula: Dim) -> Dim | None:
+        found: Dim | None = sizes.translated(substitute(formula, as_old))
+        return found
+
+    is_partial = bool(before.cost.partial or after.cost.partial)
+    for name in _FORMULAS:
+        one, other = getattr(before.cost.total, name), translated(getattr(after.cost.total, name))
+        if other is not None:
+            numbers = _both(value_at(one, size), value_at(other, size))
+            changes.append(CostChange(name, str(one), str(other), numbers, is_partial))
+    # The peak is a maximum of many formulas, which is of use only as a number.
+    old_peaks, new_peaks = (side.cost.memory.peaks for side in (before, after))
+    if peaks := _both(_greatest(old_peaks, size), _greatest(map(translated, new_peaks), size)):
+        changes.append(CostChange("peak_temporary_bytes", str(peaks[0]), str(peaks[1]), peaks, is_partial))
+    return changes, size
 
 
-def _costs(analysis: Analysis) -> dict[str, Dim | None]:
-    cost = analysis.cost
-    stored = sum(each.learned for each in cost.parameters), sum(each.bytes for each in cost.parameters)
-    found: dict[str, Dim | None] = dict(zip(_STORED, stored, strict=True))
-    for name in ("macs", "flops", "activation_bytes"):
-        found[name] = getattr(cost.total, name) if analysis.ok else None
-    found["peak_temporary_bytes"] = cost.memory.temporaries if analysis.ok else None
-    return found
+def _from_data(analysis: Analysis) -> list[Symbol]:
+    """The sizes from data that the cost depends on, in the order in which the model finds them."""
+    used = {each for name in _FORMULAS for each in symbols_of(getattr(analysis.cost.total, name))}
+    return [each for each in analysis.data_symbols if each in used]
+
+
+def _both(before: int | None, after: int | None) -> tuple[int, int] | None:
+    return None if before is None or after is None else (before, after)
+
+
+def _greatest(formulas: Iterable[Dim | None], size: Size) -> int | None:
+    program = Program()
+    steps = [None if formula is None else program.add(formula) for formula in formulas]
+    results = program.run(size)
+    values = [value for step in steps if step is not None and (value := results[step]) is not None]
+    return max(values, default=0) if len(values) == len(steps) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from shapelens.comparison.contents import frozen, sampled
+from shapelens.comparison.contents import attributes_of, frozen, sampled
 from shapelens.formats.order import in_dependency_order
 from shapelens.ir.constants import lift, plain
 from shapelens.ir.data import TensorData, Weight
@@ -18,16 +18,16 @@ INPUT, OUTPUT, FUNCTION, PARAMETER = "(input)", "(output)", "(function)", "(para
 
 _PLUMBING_RULES = (control.identity, control.update_state, control.make_tuple, control.get_item)
 _MAX_TUPLE_LEAVES = 4096
+_COMPUTED = -1
 
 
 class Vertex:
     """A node, or one of the four kinds above. `form` and `exact` are equal where two vertices are, as far as they go.
 
     `form` covers the operator, the attributes and the constants that configure it, and only the shapes of its weights.
-    `exact` adds a sample of the weights' values, and `weights` has nothing but that and the operator's name.
+    `exact` adds which outputs it reads and a sample of the weights' values. `weights` is that sample and the operator.
+    `context` covers its form and its neighbours'.
     """
-
-    __slots__ = ("edges", "exact", "form", "key", "node", "op", "operands", "partner", "readers", "scope", "weights")
 
     def __init__(self, op: str, key: str, node: Node | None = None) -> None:
         self.op = op
@@ -38,7 +38,7 @@ class Vertex:
         self.edges: dict[int, Vertex] = {}
         """The vertex behind each operand that has one, by position."""
         self.readers: list[tuple[Vertex, int]] = []
-        self.form = self.exact = 0
+        self.form = self.exact = self.context = 0
         self.weights: int | None = None
         self.partner: Vertex | None = None
 
@@ -95,6 +95,8 @@ class Graph:
         for vertex, names in self._wiring:
             self._connect(vertex, names)
         self.vertices = _in_reading_order([vertex for vertex, _ in self._wiring], list(self.outputs.values()))
+        for vertex, context in widened({vertex: vertex.form for vertex in self.vertices}).items():
+            vertex.context = context
 
     def _vertex(
         self, op: str, key: str, reads: tuple[str, ...], gives: tuple[str, ...], node: Node | None = None
@@ -156,12 +158,14 @@ class Graph:
         while operands and operands[-1] is None:
             operands.pop()
         form: list[Hashable] = [self._operator_label(vertex.node.op) if vertex.node else vertex.op]
-        weights = []
+        weights, paths = [], []
         for position, operand in enumerate(operands):
             if isinstance(operand, Edge):
                 vertex.edges[position] = operand.source
                 operand.source.readers.append((vertex, position))
-                form.append(operand.path)
+                form.append(_COMPUTED)
+                if any(operand.path):
+                    paths.append((position, operand.path))
             elif operand is None:
                 form.append(None)
             else:
@@ -171,12 +175,21 @@ class Graph:
         vertex.form = vertex.exact = labels[tuple(form)]
         if weights:
             vertex.weights = labels[vertex.op, "weights", *weights]
-            vertex.exact = labels[vertex.form, vertex.weights]
+        if weights or paths:
+            vertex.exact = labels["exact", vertex.form, vertex.weights, *paths]
 
     def _operator_label(self, op: Operator) -> int:
         if op not in self._operator_labels:
-            self._operator_labels[op] = self._labels[op.domain, op.name, frozen(dict(op.attributes))]
+            self._operator_labels[op] = self._labels[op.domain, op.name, frozen(attributes_of(self.model, op))]
         return self._operator_labels[op]
+
+
+def widened(hashes: dict[Vertex, int]) -> dict[Vertex, int]:
+    """Each vertex's hash, with its sources' and its readers' mixed in."""
+    return {
+        vertex: hash((own, sum([hashes[each] for each, _ in vertex.readers]), *map(hashes.get, vertex.edges.values())))
+        for vertex, own in hashes.items()
+    }
 
 
 def is_learnt(data: TensorData) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from shapelens.comparison.graph import Vertex
 from shapelens.comparison.result import Detail, Group, Kind, NodeChange
@@ -51,7 +51,7 @@ def percent(share: float) -> str:
 
 def _phrase(detail: Detail) -> str:
     """Without what differs from layer to layer, such as a weight's name."""
-    arrow = f"{detail.before or 'none'} → {detail.after or 'none'}"
+    arrow = f"{detail.before or 'unset'} → {detail.after or 'unset'}"
     match detail.aspect:
         case "operator":
             return f"replaces {detail.before}"
@@ -82,20 +82,25 @@ def _connected(changes: dict[Vertex, NodeChange]) -> Iterator[list[NodeChange]]:
 
 
 def _place(block: list[NodeChange]) -> str:
-    return (len(block) > 1 and _common_path([change.name for change in block])) or block[0].name
+    """The deepest scope that holds most of the block, since exporters misplace some nodes."""
+    paths = [change.scope.split("/") for change in block if change.scope]
+    counts = Counter("/".join(path[:depth]) for path in paths for depth in range(1, len(path) + 1))
+    holders = [scope for scope, count in counts.items() if count > max(len(block) // 2, 1)]
+    return max(holders, key=len, default=block[0].name)
 
 
 def _common_path(names: Sequence[str]) -> str:
-    return "/".join(commonprefix([name.split("/") for name in names]))
+    columns = zip(*(name.split("/") for name in names), strict=False)
+    return "/".join(steps[0] for steps in takewhile(lambda steps: len(set(steps)) == 1, columns))
 
 
 def one_name(names: list[str]) -> str:
-    """One name for all: `*` stands for the numbers, or the steps of the path, in which they differ."""
+    """One name for all: `*` stands for the numbers in which they differ."""
     if len(set(names)) == 1:
         return names[0]
     if len({_NUMBER.sub("*", name) for name in names}) == 1:
         columns = iter(zip(*(_NUMBER.findall(name) for name in names), strict=True))
         return _NUMBER.sub(lambda found: found[0] if len(set(next(columns))) == 1 else "*", names[0])
     if (common := _common_path([_NUMBER.sub("*", name) for name in names])).strip("/"):
-        return f"{common}/*"
+        return f"{common}/…"
     return f"{names[0]} and {len(names) - 1:,} more"

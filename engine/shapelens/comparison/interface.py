@@ -21,7 +21,9 @@ from shapelens.comparison.sizes import Size, Sizes, is_open, value_at
 from shapelens.errors import RequestError
 from shapelens.ir.values import Repeated, Scalar, Tensor, Unknown, Value
 from shapelens.request import Request
-from shapelens.symbolic import Dim, Truth, eq
+from shapelens.symbolic import Dim, Truth, eq, ge, symbols_of
+
+_MAX_TIES_TRIED = 8
 
 Subject = Literal["input", "output"]
 
@@ -115,9 +117,9 @@ class Interface:
         given = sizes.old_legal if False in sizes.fits else [*sizes.old_legal, *sizes.fits]
         narrower = sizes.breaking(given, sizes.new_legal)
         reason = None if narrower is None else self.failure_at(narrower)
-        if narrower is None and (untied := sizes.breaking(sizes.old_legal, self.new_ties())) is not None:
-            reason = self.failure_at(untied)
-            narrower = untied if reason else None
+        if narrower is None:
+            failures = ((size, self.failure_at(size)) for size in self.untied_sizes())
+            narrower, reason = next((each for each in failures if each[1]), (None, None))
         old_words, new_words = ("; ".join(side.contract.words) or "any size" for side in (before, after))
         if narrower is not None:
             text = f"fewer are legal: {new_words} (was: {old_words})" + (f". {reason}" if reason else "")
@@ -125,9 +127,18 @@ class Interface:
         elif sizes.breaking([*sizes.new_legal, *sizes.fits], sizes.old_legal) is not None:
             yield InterfaceChange("sizes", "", f"more are legal: {new_words} (was: {old_words})", False)
 
-    def new_ties(self) -> list[Truth]:
-        """The new model was analysed with these sizes equal, so only a run at a size shows whether they must be."""
-        return self.agreements([(old, new) for old, new in self.sizes.axes if not isinstance(new, int)])
+    def untied_sizes(self) -> Iterator[Size]:
+        """Where only the new file gives two dimensions one name, only a run with them apart shows if they must agree."""
+        sizes = self.sizes
+        named = [(old, new) for old, new in sizes.axes if not isinstance(new, int)]
+        fixed = self.agreements([(old, new) for old, new in sizes.axes if isinstance(new, int)])
+        ties = [tie for tie in dict.fromkeys(self.agreements(named)) if tie is not True]
+        for tie in ties[:_MAX_TIES_TRIED]:
+            # A size of 1 would broadcast.
+            for least in ([ge(each, 2) for each in symbols_of(tie)], []):
+                if (size := sizes.breaking([*sizes.old_legal, *fixed, *least], [tie])) is not None:
+                    yield size
+                    break
 
     def failure_at(self, size: Size) -> str | None:
         shapes = {}

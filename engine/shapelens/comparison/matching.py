@@ -11,13 +11,14 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import count, islice
+from operator import attrgetter
 
-from shapelens.comparison.alignment import WINDOW, aligned, gaps
-from shapelens.comparison.graph import INPUT, OUTPUT, Graph, Vertex
+from shapelens.comparison.alignment import aligned, gaps, in_order, is_too_unlike
+from shapelens.comparison.graph import INPUT, OUTPUT, Graph, Vertex, widened
 
 _EDGES_WEIGHED = 24
 """Only so many of a vertex's operands or readers are looked at, so that a much-read value costs no more than others."""
-_CONTEXT_RADIUS = 3
+_CONTEXT_RADIUS = 4
 
 Pair = tuple[Vertex, Vertex]
 _Rank = tuple[int, ...]
@@ -26,17 +27,21 @@ _Rank = tuple[int, ...]
 def match(before: Graph, after: Graph, interface: Iterable[Pair]) -> None:
     """Sets each vertex's `partner`."""
     matcher = _Matcher(before, after)
-    matcher.take([*interface, *_unique(before.vertices, after.vertices, lambda vertex: vertex.weights)])
-    if all(sum(not vertex.partner for vertex in graph.vertices) > WINDOW for graph in (before, after)):
-        contexts = _contexts(before.vertices) | _contexts(after.vertices)
-        matcher.take(_unique(before.vertices, after.vertices, contexts.get))
+    anchors = list(_unique(before.vertices, after.vertices, attrgetter("weights")))
+    matcher.take([*interface, *in_order(anchors, after.vertices)])
+    left = list(gaps(before.vertices, after.vertices))
+    if unlike := {old for olds, news in left if is_too_unlike(olds, news) for old in olds}:
+        contexts = _wide_contexts(before.vertices) | _wide_contexts(after.vertices)
+        matcher.take(pair for pair in _unique(before.vertices, after.vertices, contexts.get) if pair[0] in unlike)
+        left = list(gaps(before.vertices, after.vertices))
     similar = []
-    for gap in list(gaps(before.vertices, after.vertices)):
+    for gap in left:
         for old, new in aligned(*gap):
             if old.form == new.form:
                 matcher.take([(old, new)])
             elif old.op == new.op:
                 similar.append((old, new))
+    matcher.take(anchors)
     for vertex in [vertex for vertex in before.vertices if _is_misplaced(vertex)]:
         if vertex.partner:
             vertex.partner.partner = vertex.partner = None
@@ -64,7 +69,7 @@ class _Matcher:
         self.spread()
 
     def loosen(self) -> None:
-        """From now on, also pair vertices whose attributes or operators differ."""
+        """From now on, also pair vertices whose edges, attributes or operators differ."""
         self.is_loose = True
         for old in self.before.vertices:
             if old.partner:
@@ -92,17 +97,20 @@ class _Matcher:
                 for another, _ in news:
                     self.propose(one, another)
         elif news:
-            for pair in _unique_readers(olds, news):
-                self.propose(*pair)
+            for label in (attrgetter("exact"), attrgetter("form")):
+                for pair in _unique_readers(olds, news, label):
+                    self.propose(*pair)
 
     def propose(self, old: Vertex, new: Vertex) -> None:
-        if old.form != new.form and not self.is_loose:
+        if old.context != new.context and not self.is_loose:
             return
         if old.op in (INPUT, OUTPUT) or (old.op != new.op and not (old.node and new.node)):
             return
         sources, readers = _shared_sources(old, new), _shared_readers(old, new)
         is_fed_alike = sources == len(old.edges) == len(new.edges) > 0
         is_read_alike = readers == len(old.readers) == len(new.readers) > 0
+        if not self.is_loose and not (is_fed_alike or is_read_alike):
+            return
         if old.op != new.op and not (sources and readers) and not self.is_replacement(old, new, sources + readers):
             return
         rank = (
@@ -110,6 +118,7 @@ class _Matcher:
             old.form != new.form,
             not (is_fed_alike or is_read_alike),
             old.exact != new.exact,
+            old.context != new.context,
             not (is_fed_alike and is_read_alike),
             old.scope != new.scope,
             -sources - readers,
@@ -155,26 +164,19 @@ def _unique(before: list[Vertex], after: list[Vertex], label: Callable[[Vertex],
     return ((old, news[key]) for key, old in olds.items() if key is not None and key in news and counts[key] == 2)
 
 
-def _unique_readers(before: list[tuple[Vertex, int]], after: list[tuple[Vertex, int]]) -> Iterator[Pair]:
+def _unique_readers(
+    before: list[tuple[Vertex, int]], after: list[tuple[Vertex, int]], label: Callable[[Vertex], int]
+) -> Iterator[Pair]:
     sides: list[dict[tuple[int, int], Vertex | None]] = [{}, {}]
     for side, readers in zip(sides, (before, after), strict=True):
         for reader, position in readers:
-            side[reader.form, position] = None if (reader.form, position) in side else reader
+            key = label(reader), position
+            side[key] = None if key in side else reader
     return ((old, new) for key, old in sides[0].items() if old and (new := sides[1].get(key)))
 
 
-def _contexts(vertices: list[Vertex]) -> dict[Vertex, int]:
-    """A hash of the forms within a few edges of each vertex."""
-    hashes = {vertex: vertex.form for vertex in vertices}
-    for _ in range(_CONTEXT_RADIUS):
-        hashes = {
-            vertex: hash(
-                (
-                    own,
-                    sum([hashes[reader] for reader, _ in vertex.readers]),
-                    *map(hashes.__getitem__, vertex.edges.values()),
-                )
-            )
-            for vertex, own in hashes.items()
-        }
+def _wide_contexts(vertices: list[Vertex]) -> dict[Vertex, int]:
+    hashes = {vertex: vertex.context for vertex in vertices}
+    for _ in range(_CONTEXT_RADIUS - 1):
+        hashes = widened(hashes)
     return hashes

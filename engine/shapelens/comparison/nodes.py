@@ -38,6 +38,7 @@ def compare_nodes(diff: Diff, interface: Interface) -> None:
     causes = removed | added | changed
     diff.effects = effects_of(matched.new, matched.after, interface.sizes, causes, dtypes=diff.precision is None)
     diff.groups = [*block_groups("added", added), *block_groups("removed", removed), *change_groups(diff.changed)]
+    diff.groups.sort(key=lambda group: (not _changes_precision(group.changes[0]), -len(group.changes)))
     if uncompared := matched.inspector.uncompared:
         diff.notes.append(f"The values of {len(uncompared):,} of the weights are missing or could not be decoded.")
 

@@ -34,8 +34,8 @@ class _Layer(NamedTuple):
 
 _LAYERS = {
     "QLinearConv": _Layer("Conv", (0, 3, 8), ((3, 4, 5, 0),)),
-    "QLinearMatMul": _Layer("MatMul", (0, 3), ((3, 4, 5, -1),)),
-    "QGemm": _Layer("Gemm", (0, 3, 6), ((3, 4, 5, -1),)),
+    "QLinearMatMul": _Layer("MatMul", (0, 3), ((0, 1, 2, 0), (3, 4, 5, -1))),
+    "QGemm": _Layer("Gemm", (0, 3, 6), ((0, 1, 2, 0), (3, 4, 5, -1))),
     "DynamicQuantizeMatMul": _Layer("MatMul", (0, 1), ((1, 2, 3, -1),), bias=4),
     "MatMulIntegerToFloat": _Layer("MatMul", (0, 1), ((1, 3, 5, -1),), bias=6),
     "QAttention": _Layer("Attention", (0, 1, 2, 5, 8), ((1, 4, 7, -1),)),
@@ -96,11 +96,8 @@ class _Undoing:
         self.replaced[node] = [Node("", _IDENTITY, (source,), node.outputs[:1])] if source else []
 
     def conversion(self, node: Node) -> None:
-        stored, attributes = node.inputs[0], node.op.attributes
         if node.op.name == "DequantizeLinear":
-            while (producer := self.producers.get(stored)) and producer.op.name in ("Gather", "Transpose"):
-                stored = _input(producer, 0)
-            self.restore(stored, _input(node, 1), _input(node, 2), attributes.get("axis", 1))
+            self.restore(node.inputs[0], _input(node, 1), _input(node, 2), node.op.attributes.get("axis", 1))
         self.bypass(node, node.inputs[0])
 
     def layer(self, node: Node, layer: _Layer) -> None:
@@ -123,11 +120,11 @@ class _Undoing:
             self.restore_blocks(inputs[0], _input(node, 2), _input(node, 3), attributes, None)
         kept = {name: value for name, value in attributes.items() if name not in _BLOCK_ATTRIBUTES}
         plain = replace(node, op=Operator(layer.plain, kept), inputs=tuple(inputs))
-        self.view.computes_in[node.key] = "int8"
         if layer.plain == "Gemm":
             self.replaced[node] = self.split_gemm(plain)
         else:
             self.replaced[node] = self.with_bias(plain, OMITTED if layer.bias is None else _input(node, layer.bias))
+        self.view.computes_in[self.replaced[node][0]] = "int8"
 
     def integer_layer(self, node: Node) -> None:
         """The sums are cast and multiplied by the product of two scales; a bias is added before or after that."""
@@ -159,7 +156,7 @@ class _Undoing:
         self.bypass(scales, None)
         op = Operator("Conv", node.op.attributes) if is_convolution else _MATMUL
         self.replaced[node] = [replace(node, op=op, inputs=(*node.inputs[:2], bias))]
-        self.view.computes_in[node.key] = "int8"
+        self.view.computes_in[self.replaced[node][0]] = "int8"
 
     def reshaped_weight(self, name: str) -> bool:
         producer = self.producers.get(name)
@@ -181,8 +178,6 @@ class _Undoing:
             return [node]
         product = f"{node.key}\0product"
         self.view.keys[product] = node.key
-        if node.key in self.view.computes_in:
-            self.view.computes_in[product] = self.view.computes_in.pop(node.key)
         return [replace(node, outputs=(product,)), replace(node, op=_ADD, inputs=(product, bias))]
 
     def stored_behind(self, name: str) -> str:
@@ -213,6 +208,9 @@ class _Undoing:
         return np.float32(default) if data is None else decode(self.model, data).astype(np.float32)
 
     def restore(self, name: str, scale: str, zero: str, axis: int, factor: str = OMITTED) -> None:
+        """An embedding is dequantised after its rows were picked."""
+        if (producer := self.producers.get(name)) and producer.op.name == "Gather":
+            name = _input(producer, 0)
         if (weight := self.weights.get(name)) is None or weight.data.dtype is None:
             return
 

@@ -16,7 +16,7 @@ from shapelens.symbolic.search import counterexample, example
 
 Size = dict[str, int]
 
-_IMAGE_SIDE, _LENGTH = 224, 128
+IMAGE_SIDE, LENGTH = 224, 128
 _SAMPLES = ((2, 1), (37, 6), (301, 50))
 """The least size of the first symbol, and how much larger each next one is."""
 
@@ -74,20 +74,26 @@ class Sizes:
         claims = [claim for claim in claims if claim is not True]
         if False in given or not claims:
             return None
-        if False in claims:
-            return self._at_least(given, dict.fromkeys(self.before.symbols.values(), 1))
-        return self._completed(counterexample(given, claims))
+        found = self._usual(given) if False in claims else self._completed(counterexample(given, claims))
+        if found is not None and False not in claims:
+            usual = self._usual(given)
+            if usual is not None and any(value_at(claim, usual) == 0 for claim in claims):
+                return usual
+        return found
 
     @cached_property
     def typical(self) -> Size | None:
-        """Sizes that both models take, of the order that people use: one image, or one short sequence."""
+        return self._usual(self.both_legal)
+
+    def _usual(self, conditions: list[Truth]) -> Size | None:
+        """Sizes of the order that people use: one image, or one short sequence."""
         least: dict[Symbol, int] = {}
         for value in self.before.inputs.values():
             if isinstance(value, Tensor):
                 for axis, size in enumerate(value.dims or ()):
                     if isinstance(size, Symbol):
-                        least.setdefault(size, 1 if axis == 0 else _IMAGE_SIDE if value.rank > 3 else _LENGTH)
-        tries = (self._at_least(self.both_legal, {s: -(-n // cut) for s, n in least.items()}) for cut in (1, 8, 256))
+                        least.setdefault(size, 1 if axis == 0 else IMAGE_SIDE if value.rank > 3 else LENGTH)
+        tries = (self._at_least(conditions, {s: -(-n // cut) for s, n in least.items()}) for cut in (1, 8, 256))
         return next((size for size in tries if size is not None), None)
 
     @cached_property
@@ -146,7 +152,7 @@ def is_open(size: Dim) -> bool:
     return any(each is VARYING or each.origin is Origin.DATA for each in symbols_of(size))
 
 
-def value_at(formula: Dim | None, size: Size) -> int | None:
+def value_at(formula: Dim | Truth | None, size: Size) -> int | None:
     try:
         return None if formula is None else evaluate(formula, size)
     except (KeyError, ZeroDivisionError):

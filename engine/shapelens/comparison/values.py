@@ -16,7 +16,7 @@ from shapelens.formats import decode
 from shapelens.ir.data import FileRange, TensorData, Weight
 from shapelens.ir.graph import Model
 
-_STEP = 1 << 18
+_STEP = 1 << 16
 
 
 def steps(model: Model, tensor: Weight | TensorData, restored: Restored | None) -> Iterator[NDArray[Any]]:
@@ -44,14 +44,19 @@ def distance(before: Iterator[NDArray[Any]], after: Iterator[NDArray[Any]]) -> D
         different += int(np.count_nonzero(differs))
         if old.dtype == object or new.dtype == object:
             continue
-        wide = np.result_type(old, new, np.float64)
         with np.errstate(all="ignore"):
-            old = old.astype(wide)
-            gaps = np.abs(np.where(differs, new - old, 0))
-            norm, total = float(np.vdot(old, old).real), float(gaps @ gaps)
-            size += norm if math.isfinite(norm) else float(np.square(np.abs(old[np.isfinite(old)])).sum())
+            old = old.astype(np.result_type(old, new, np.float64))
+            gaps, norm = np.abs(new - old), _squares(np.abs(old))
+            if not math.isfinite(norm):
+                gaps, norm = gaps[differs], _squares(np.abs(old[np.isfinite(old)]))
+            size, total = size + norm, _squares(gaps)
         moved += math.inf if math.isnan(total) else total
-        largest = max(largest, math.inf if math.isnan(total) else float(gaps.max()))
+        largest = max(largest, math.inf if math.isnan(total) else float(gaps.max(initial=0)))
     if not different:
         return Distance(0.0, 0.0, 0.0)
     return Distance(math.sqrt(moved / size) if 0 < size < math.inf else math.inf, largest, different / count)
+
+
+def _squares(numbers: NDArray[Any]) -> float:
+    # Not `@`, whose threads cost far more than they save on pieces this small.
+    return float(np.einsum("i,i", numbers, numbers))

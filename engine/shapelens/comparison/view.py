@@ -27,8 +27,8 @@ class Restored(NamedTuple):
 class View:
     model: Model
     restored: dict[str, Restored] = field(default_factory=dict)
-    computes_in: dict[str, str] = field(default_factory=dict)
-    """The integer type of each node, by key, that stands for a quantised operator."""
+    computes_in: dict[Node | None, str] = field(default_factory=dict)
+    """The integer type of each node that stands for a quantised operator."""
     keys: dict[str, str] = field(default_factory=dict)
     """The real node's key, for a node that only the view has."""
     conversions: int = 0
@@ -73,4 +73,4 @@ def may_differ_in_precision(before: Model, after: Model) -> bool:
         Counter(weight.data.dtype for weight in model.weights.values() if len(weight.data.shape) > 1)
         for model in (before, after)
     )
-    return bool(old - new and new - old)
+    return old.keys() != new.keys() or bool(old - new and new - old)

@@ -12,7 +12,7 @@ _LINKED = re.compile(r"@|#(?=\d)|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
 def plain(text: str) -> str:
-    """It cannot become markup or another cell. Forges link mentions and addresses after escaping, so those are split."""
+    """Never markup or another cell. Forges link mentions and addresses after escaping, so those are split."""
     return _LINKED.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\1", printable(" ".join(text.split()))))
 
 
