@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,8 @@ from shapelens.ir.values import Items, Repeated, Scalar, Tensor, Value
 from shapelens.request import Request
 from shapelens.rules.table import CONTROL, PLUMBING
 from shapelens.symbolic import Dim, bounds, substitute
+
+NO_KERNEL = re.compile(r"unsupported op|not support|kernel.*(select|regist)|(select|regist).*kernel", re.IGNORECASE)
 
 Leaf = dict[str, Any]
 """A tensor's `dtype` and `shape`, or a number's `value`. A size that the compiler does not know is None."""
@@ -143,14 +146,17 @@ def compare(folder: Path, *, disturbed: bool) -> Verdict:
     verdict = Verdict(last={node.op.name for node in _last_nodes(model)})
     analysis = _at(model, result["shapes"])
     if disturbed and result["outputs"] is None:
-        if analysis.ok and not analysis.gaps:
+        if analysis.ok and not analysis.gaps and result["error"] and not NO_KERNEL.search(result["error"]):
             verdict.gaps.append(f"at {result['shapes']} shapelens sees nothing wrong, but: {result['error']}")
         return verdict
     if not analysis.ok:
         verdict.faults.append(f"shapelens refuses {result['shapes']}: {analysis.problems[0].message}")
         return verdict
     for node, gap in analysis.gaps.items():
-        (verdict.faults if gap.kind == "fault" else verdict.gaps).append(f"{node.op.name}: {gap.reason}")
+        note = f"{node.op.name}: {gap.reason}; the compiler has {_spell([*_stored(model.declared.get(node.key))])}"
+        (verdict.faults if gap.kind == "fault" else verdict.gaps).append(note)
+    if result["error"] and not NO_KERNEL.search(result["error"]):
+        verdict.gaps.append(f"its kernel did not run: {result['error']}")
     ran = _last_nodes(model) if result["outputs"] is not None else set()
     if ran and _agrees(verdict, f"the kernel at {result['shapes']}", [*analysis.outputs.values()], result["outputs"]):
         verdict.by_kernel = {node.op.name for node in ran if node not in analysis.gaps}

@@ -16,7 +16,6 @@ import signal
 import sys
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import mindspore as ms
 import numpy as np
@@ -45,6 +44,15 @@ def primitives():
     }
 
 
+class Primitives:
+    def __init__(self, classes):
+        vars(self).update(classes)
+
+    def __getattr__(self, name):
+        """A primitive that only the compiler makes has no class, and takes every argument as an input."""
+        return partial(ms.ops.Primitive, name)
+
+
 def tensor(contents, dtype=None):
     if dtype == "bfloat16":
         return ms.Tensor(np.array(contents, "float32"), ms.bfloat16)
@@ -66,7 +74,7 @@ def namespace():
         names[letter] = partial(tensor, dtype=dtype)
     names["C"] = lambda *shape: tensor(np.ones(shape), "float32")
     names["W"] = lambda *shape: ms.Parameter(names["C"](*shape))
-    return dict(names, bools=partial(random_tensor, "bool"), P=SimpleNamespace(**primitives()))
+    return dict(names, bools=partial(random_tensor, "bool"), P=Primitives(primitives()))
 
 
 def export(trial, folder, names, inputs):

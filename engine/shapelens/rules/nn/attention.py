@@ -8,9 +8,9 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes, stretch_to
-from shapelens.rules.nn.windows import ranked
-from shapelens.symbolic import Dim, eq, le, maximum
-from shapelens.types import FLOAT16, FLOAT32, INT8, DType
+from shapelens.rules.nn.windows import at_least_rank, ranked
+from shapelens.symbolic import Dim, Truth, all_of, any_of, eq, ge, le, maximum
+from shapelens.types import FLOAT16, FLOAT32, INT8, INT64, DType
 
 ROTARY_FLOPS = 3
 """For each element: two products and their sum."""
@@ -27,13 +27,17 @@ class Heads(NamedTuple):
         return tuple([self.number * self.size if letter == "H" else sizes[letter] for letter in layout])
 
 
+def _divides(part: Dim, whole: Dim) -> Truth:
+    return all_of(ge(part, 1), eq(whole % maximum(part, 1), 0))
+
+
 def heads_of(ctx: Context, x: Tensor, layout: str, number: Dim, what: str) -> Heads:
     """`layout` names the axes: Batch, Sequence, Number of heads, their Depth or both as Hidden, or packed Tokens."""
     sizes = dict(zip(layout.replace("T", "S"), ranked(ctx, x, len(layout), what), strict=True))
     if "H" in sizes:
-        divides = number != 0 and eq(sizes["H"] % number, 0)
+        divides = _divides(number, sizes["H"])
         ctx.require(divides, "{} has width {}, which does not make {} equal heads", what, sizes["H"], number)
-        sizes |= {"N": number, "D": sizes["H"] // number}
+        sizes |= {"N": number, "D": sizes["H"] // maximum(number, 1)}
     return Heads(sizes.get("B", 1), sizes["N"], sizes["S"], sizes["D"])
 
 
@@ -43,7 +47,7 @@ def attend(ctx: Context, query: Heads, key: Heads, value: Heads) -> Heads:
     ctx.agree(value.batch, key.batch, "the values have a batch of {}, but the keys have {}")
     ctx.agree(key.size, query.size, "the keys have heads of size {}, but the queries have {}")
     ctx.agree(value.length, key.length, "there are {} values for {} keys")
-    shared = key.number != 0 and eq(query.number % key.number, 0)
+    shared = _divides(key.number, query.number)
     ctx.require(shared, "{} heads of queries cannot share {} heads of keys", query.number, key.number)
     ctx.macs(batch, query.number, query.length, key.length, query.size + value.size)
     ctx.flops(5, batch, query.number, query.length, key.length)
@@ -86,6 +90,7 @@ def attention(
 def _flash(ctx: Context, query: Tensor, key: Tensor, value: Tensor, heads: int, layout: str) -> Heads:
     """The keys' heads are as many as their width allows."""
     queries = heads_of(ctx, query, layout, heads, "the query")
+    ctx.agree(queries.number, heads, "the query has {} heads, but the operator has {}")
     shared = ranked(ctx, key, query.rank, "the key")[-1] // maximum(queries.size, 1)
     keys, values = heads_of(ctx, key, layout, shared, "the key"), heads_of(ctx, value, layout, shared, "the value")
     if "T" not in layout:
@@ -98,10 +103,11 @@ def _flash(ctx: Context, query: Tensor, key: Tensor, value: Tensor, heads: int, 
 def flash_attention(
     ctx: Context, query: Tensor, key: Tensor, value: Tensor, heads: int, layout: str
 ) -> tuple[Tensor, ...]:
-    """The result, the softmax's maxima or sums in rows of 8, and a placeholder."""
+    """The result, the softmax's maxima or sums in rows of 8, two placeholders, and a number for dropout's state."""
     result = _flash(ctx, query, key, value, heads, layout)
-    statistic = Tensor(FLOAT32, result._replace(size=8).laid_out("TND" if "T" in layout else "BNSD"))
-    return query.with_shape(result.laid_out(layout)), statistic, query.with_shape((1,))
+    statistic = Tensor(FLOAT32, result._replace(size=8).laid_out(layout if "T" in layout else "BNSD"))
+    placeholders = query.with_shape((1,)), query.with_shape((0,))
+    return query.with_shape(result.laid_out(layout)), statistic, *placeholders, Tensor(INT64, ())
 
 
 def inference_attention(
@@ -135,6 +141,11 @@ def paged_attention(ctx: Context, query: Tensor, heads: int = 0, value_size: int
     return query.with_size(query.rank - 1, value_size if query.shape[-2:-1] == (heads,) else heads * value_size)
 
 
+def latent_attention(ctx: Context, query: Tensor) -> tuple[Tensor, Tensor]:
+    """The second result is a placeholder."""
+    return paged_attention(ctx, query), query.with_shape((0,))
+
+
 def rotate(ctx: Context, x: Tensor, cosines: Tensor | None = None) -> Tensor:
     """A rotary embedding, with angles that broadcast to `x`."""
     if cosines is not None:
@@ -143,17 +154,29 @@ def rotate(ctx: Context, x: Tensor, cosines: Tensor | None = None) -> Tensor:
     return x.like()
 
 
-def rotate_at(ctx: Context, x: Tensor, cosines: Tensor, positions: Tensor | None) -> Tensor:
-    """A rotary embedding whose angles are rows of a table, or are given for each token."""
+def rotate_at(
+    ctx: Context, x: Tensor, cosines: Tensor, sines: Tensor, positions: Tensor | None, heads: int = 0, rotated: int = 0
+) -> Tensor:
+    """A rotary embedding whose angles are rows of a table, or are given for each token.
+
+    It turns the first `rotated` elements of each head, or all of them.
+    """
     ctx.require(x.rank in (3, 4), "the input must have rank 3 or 4, but has shape {}", x.shape)
-    tokens = (x.shape[0], x.shape[-2])
+    tokens, width = (x.shape[0], x.shape[-2]), at_least_rank(ctx, cosines, 2, "the table of cosines")[-1]
+    equal_shapes(ctx, sines.shape, cosines.shape, "the table of sines")
+    layout = "BNSD" if x.rank == 4 else "BSH"
+    size = heads_of(ctx, x, layout, heads or x.shape[-1] // maximum(2 * width, 1), "the input").size
+    fits = any_of(eq(width, size // 2), rotated > 0 and eq(width, rotated // 2))
+    ctx.require(fits, "the table of cosines has {} columns, for heads of size {}", width, size)
     if positions is None:
         equal_shapes(ctx, cosines.shape[:2], tokens, "the front of the table of cosines")
     else:
         rows = ranked(ctx, cosines, 2, "the table of cosines")[0]
         message = "the positions need {} rows, but the table of cosines has {}"
         ctx.require(le(tokens[1], rows), message, tokens[1], rows)
-        if positions.rank > 1:
+        if positions.rank < 2:
+            ctx.agree(positions.size, 1, "there are {} first positions, but must be {}")
+        else:
             equal_shapes(ctx, positions.shape[-2:], tokens, "the tensor of positions")
             if positions.extremes is not None:
                 ctx.require(le(positions.extremes[1] + 1, rows), message, positions.extremes[1] + 1, rows)
@@ -185,6 +208,8 @@ def linear_attention(
     values = heads_of(ctx, value, "BSH", value_heads or key_heads, "the value")
     for what, other in (("the front of the key", key), ("the front of the value", value)):
         equal_shapes(ctx, other.shape[:2], query.shape[:2], what)
+    shared = _divides(queries.size, key.shape[-1])
+    ctx.require(shared, "the key has width {}, for heads of size {}", key.shape[-1], queries.size)
     state: Shape = (queries.batch, values.number, queries.size, values.size)
     if past is not None and past.rank == 4:
         state = equal_shapes(ctx, past.shape, state, "the state")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from shapelens.ir.values import Items, Tensor, Value
 from shapelens.rules.arguments import Dims, Ints, Tensors, Values, as_dims
 from shapelens.rules.context import Context
+from shapelens.rules.elementwise import count_elements
 from shapelens.rules.nn.windows import ranked
 from shapelens.symbolic import eq, total
 from shapelens.types import DType
@@ -32,6 +33,17 @@ def receive_parts(ctx: Context, x: Tensor, counts: Dims, block: int = 1, device:
     """Flat: every part, or only that of `device`. Nothing at all arrives as a scalar."""
     count = block * total(counts if device is None else counts[device : device + 1])
     return x.with_shape(() if count == 0 else (count,))
+
+
+def send(ctx: Context, x: Tensor) -> Tensor:
+    """Gives a placeholder."""
+    return x.with_shape(())
+
+
+def reduce_to_one(ctx: Context, x: Tensor) -> Tensor:
+    """One device gets the result and the others a placeholder, and the file does not say which this is."""
+    count_elements(ctx, x)
+    return x.with_shape(None)
 
 
 def receive(ctx: Context, shape: Dims, dtype: DType) -> Tensor:

@@ -7,7 +7,7 @@ from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
 from shapelens.rules.nn.windows import Image, image_of, per_axis, ranked, windows_of
-from shapelens.symbolic import Dim, ceil_div, eq, ge, minimum, product
+from shapelens.symbolic import Dim, ceil_div, eq, ge, le, minimum, product
 from shapelens.types import DType
 
 _CHANNELS = "the input has {} channels, but the weight takes {}"
@@ -107,6 +107,8 @@ def convolve_transposed(
         ctx.require(ge(size, 1), "the input is empty: its shape is {}", x.shape)
         if output_sizes:
             result = per_axis(ctx, output_sizes, axes, 0)[at]
+            most = size * window.stride + window.extent + extra - 1
+            ctx.require(le(result, most), "a size of {} gives at most {}, but {} is asked for", size, most, result)
         elif not same:
             result = window.spread(size) + extra
         elif same_crops_only:
@@ -188,16 +190,6 @@ def all_gradients(ctx: Context, gradient: Tensor, x: Tensor, weight: Tensor, tra
     for _ in ("input", "weight"):
         _count_pass(ctx, x if transposed else gradient, weight.shape, False)
     return x.like(), weight.like(), gradient.with_shape(gradient.shape[1:2])
-
-
-def convolve_time_first(ctx: Context, x: Tensor, weight: Tensor, bias: Tensor, pad: int) -> Tensor:
-    """`x` is `[time, batch, in]` and the weight `[kernel, in, out]`."""
-    time, batch, channels = ranked(ctx, x, 3)
-    kernel, taken, given = ranked(ctx, weight, 3, "the weight")
-    ctx.agree(channels, taken, _CHANNELS)
-    time = windows_of(ctx, 1, (kernel,), pads=(pad,))[0].slide(ctx, time)
-    ctx.macs(time, batch, *weight.shape)
-    return _add_bias(ctx, bias, given, x.with_shape((time, batch, given)))
 
 
 def convolve_deformed(

@@ -43,7 +43,8 @@ def pool_regions(
 def pool_regions_by_position(ctx: Context, x: Tensor, boxes: Tensor, channels: int, size: int) -> Tensor:
     """`boxes` is `[batch, 5, count]`."""
     batch, _, count = ranked(ctx, boxes, 3, "the tensor of boxes")
-    ctx.agree(ranked(ctx, x, 4)[1], channels * size * size, "the input has {} channels, but needs {}")
+    ctx.agree(batch, ranked(ctx, x, 4)[0], "there are boxes for {} images, but the input has {}")
+    ctx.agree(x.shape[1], channels * size * size, "the input has {} channels, but needs {}")
     ctx.uncounted()
     return x.with_shape((batch * count, channels, size, size), "NCHW")
 
@@ -62,10 +63,10 @@ def overlaps(ctx: Context, boxes: Tensor, others: Tensor) -> Tensor:
 
 
 def rotated_overlaps(ctx: Context, boxes: Tensor, others: Tensor) -> Tensor:
-    """Both are `[batch, count, 5]`."""
-    batch, count, _ = ranked(ctx, boxes, 3, "the tensor of boxes")
+    """Both are `[batch, 5, count]`."""
+    batch, _, count = ranked(ctx, boxes, 3, "the tensor of boxes")
     ctx.uncounted()
-    return boxes.with_shape((batch, count, ranked(ctx, others, 3, "the second tensor of boxes")[1]))
+    return boxes.with_shape((batch, count, ranked(ctx, others, 3, "the second tensor of boxes")[2]))
 
 
 def recode_boxes(ctx: Context, boxes: Tensor, others: Tensor) -> Tensor:

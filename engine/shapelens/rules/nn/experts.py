@@ -7,7 +7,7 @@ from shapelens.rules.arguments import Tensors, Values
 from shapelens.rules.context import Context
 from shapelens.rules.nn.selection import top_k
 from shapelens.rules.nn.windows import at_least_rank, ranked
-from shapelens.symbolic import Dim, minimum, product
+from shapelens.symbolic import Dim, any_of, eq, minimum, product
 from shapelens.types import FLOAT16, FLOAT32, INT4, INT8, INT32, DType
 
 _WIDTH = "the input has width {}, but the weight takes {}"
@@ -17,6 +17,12 @@ def mix_experts(ctx: Context, x: Tensor, scores: Tensor, weights: Values, chosen
     """Each token passes through `chosen` experts. Weights are `[experts, ...]`, with `bits` a value if in bytes."""
     tokens = product(at_least_rank(ctx, x, 2)[:-1])
     ctx.agree(product(scores.shape[:-1]), tokens, "the router scores {} tokens, but the input has {}")
+    if isinstance(weights[0], Tensor):
+        ctx.agree(scores.shape[-1], weights[0].shape[0], "the router scores {} experts, but there are {}")
+        if not bits:
+            # Older files have the weight the other way round.
+            sides = weights[0].shape[1:]
+            ctx.require(any_of(*(eq(x.shape[-1], side) for side in sides)), _WIDTH, x.shape[-1], sides[-1])
     for weight in weights:
         if isinstance(weight, Tensor):
             ctx.macs(tokens, chosen, *weight.shape[1:], 8 // bits if 0 < bits < 8 else 1)
@@ -37,14 +43,13 @@ def multiply_groups(
     weights: Tensors,
     groups: Tensor | None,
     along: int,
-    transposed: bool = False,
     dtype: DType | None = None,
 ) -> Value:
     """Each input times its weight. One input may be cut into `groups`: by rows if `along` is 0, by columns if 2."""
     ctx.require(len(inputs) in (1, len(weights)), "there are {} inputs for {} weights", len(inputs), len(weights))
     results = []
     for x, weight in zip(inputs, weights, strict=False):
-        taken, columns = at_least_rank(ctx, weight, 2, "the weight")[-2:][:: -1 if transposed else 1]
+        taken, columns = at_least_rank(ctx, weight, 2, "the weight")[-2:]
         ctx.agree(at_least_rank(ctx, x, 2)[-1], taken, _WIDTH)
         ctx.macs(*x.shape, columns)
         front = (groups.size,) if along == 2 and groups is not None else ()
@@ -98,9 +103,10 @@ def send_choices(
     dtype: DType | None = None,
 ) -> tuple[Tensor, ...]:
     """A token for each choice, at `most` so many, or if `padded` for each slot; then the order, counts and scales."""
+    ctx.agree(at_least_rank(ctx, choices, 1)[0], ranked(ctx, x, 2)[0], "there are choices for {} rows of {}")
     count = minimum(choices.size, most) if most and most > 0 else choices.size
     front = (experts, capacity) if padded else (count,)
-    sent = Tensor(dtype or x.dtype, (*front, ranked(ctx, x, 2)[1]))
+    sent = Tensor(dtype or x.dtype, (*front, x.shape[1]))
     counts = Tensor(INT32, (experts,))
     return sent, Tensor(INT32, (choices.size,)), counts, counts, Tensor(FLOAT32, (product(front),))
 

@@ -133,7 +133,7 @@ def rms_norm(ctx: Context, x: Tensor, scale: Tensor, dtype: DType | None = None)
     return result.like(dtype), statistic
 
 
-def rms_norm_gradient(ctx: Context, gradient: Tensor, scale: Tensor) -> tuple[Tensor, Tensor]:
+def scale_gradient(ctx: Context, gradient: Tensor, scale: Tensor) -> tuple[Tensor, Tensor]:
     return normalise(ctx, gradient), scale.like(FLOAT32)
 
 
@@ -147,11 +147,10 @@ def add_and_norm(
 
 
 def skip_and_norm(ctx: Context, x: Tensor, skip: Tensor, scale: Tensor) -> tuple[Tensor, ...]:
-    """Like `add_and_norm`, but `skip` may lack the batch: gives the result, two statistics and the sum."""
+    """The normalised sum, two statistics and the sum. `skip` repeats along the batch as needed."""
     ctx.require(x.rank in (2, 3), "the input must have rank 2 or 3, but has shape {}", x.shape)
     same_dtype(ctx, x, skip)
     equal_shapes(ctx, skip.shape[-2:], x.shape[-2:], "the end of the skipped input")
-    stretch_to(ctx, skip.shape, x.shape, "the skipped input")
     ctx.flops(*x.shape)
     result, statistic = rms_norm(ctx, x, scale)
     return result, statistic, statistic, result

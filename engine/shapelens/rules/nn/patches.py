@@ -6,7 +6,7 @@ from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.nn.windows import at_least_rank, image_of, windows_of
-from shapelens.symbolic import eq, product
+from shapelens.symbolic import eq, maximum, product
 
 
 def patches(
@@ -55,6 +55,6 @@ def fold(
     if channels_apart:
         ctx.agree(depth, window, "a column has {} elements, but a window has {}")
         return x.with_shape((*front, *sizes))
-    whole = window != 0 and eq(depth % window, 0)
-    ctx.require(whole, "a column has {} elements, which is no multiple of a window's {}", depth, window)
+    window = maximum(window, 1)
+    ctx.require(eq(depth % window, 0), "a column has {} elements, which is no multiple of a window's {}", depth, window)
     return x.with_shape((*front, depth // window, *sizes))

@@ -68,7 +68,9 @@ def pool_leniently(
     for window, size in zip(windows_of(ctx, len(kernel), kernel, strides, pads, dilations), image.sizes, strict=True):
         ctx.require(ge(size, 1), _EMPTY, x.shape)
         if same:
-            count = ceil_div(size, window.stride)
+            # The padding takes no account of dilation.
+            padded = (ceil_div(size, window.stride) - 1) * window.stride + window.kernel
+            count = (ceil_div if ceil else trunc_div)(padded - window.extent, window.stride) + 1
         else:
             count = window.count(size, True) if ceil else _truncated_count(window, size)
         window.require_fit(ctx, size, count, 0)
@@ -113,10 +115,12 @@ def pool_to(ctx: Context, x: Tensor, sizes: Dims, axes: int = 2, index_dtype: DT
 
 
 def pool_randomly_to(
-    ctx: Context, x: Tensor, kernel: Ints, sizes: Ints, axes: int, channels_last: bool = False
+    ctx: Context, x: Tensor, samples: Tensor, kernel: Ints, sizes: Ints, axes: int, channels_last: bool = False
 ) -> tuple[Tensor, Tensor]:
     """Fractional pooling with windows of a fixed size."""
     image = image_of(ctx, x, axes, channels_last, unbatched=axes == 3)
+    front = image.batch or samples.shape[:-2]
+    equal_shapes(ctx, samples.shape, (*front, image.channels, axes), "the tensor of samples")
     kernel, sizes = per_axis(ctx, kernel, axes, 1), per_axis(ctx, sizes, axes, 1)
     for window, wanted, size in zip(kernel, sizes, image.sizes, strict=True):
         ctx.require(le(wanted + window - 1, size), "{} windows of {} do not fit in a size of {}", wanted, window, size)
@@ -155,14 +159,13 @@ def unpool(
     pads: Ints = (),
     shape: Dims = (),
     axes: int | None = None,
-    channels_last: bool = False,
 ) -> Tensor:
     """Puts each maximum back in its place. `shape` chooses among the sizes that pool to `x`'s."""
-    image = image_of(ctx, x, axes, channels_last, unbatched=True)
+    image = image_of(ctx, x, axes, unbatched=True)
     equal_shapes(ctx, indices.shape, x.shape, "the tensor of indices")
     axes = len(image.sizes)
     if len(shape) == x.rank:
-        return image.tensor(image_of(ctx, x.with_shape(shape), axes, channels_last, unbatched=True).sizes)
+        equal_shapes(ctx, x.shape[:2], shape[:2], "the front of the input")
     if shape:
         return image.tensor(per_axis(ctx, shape, axes, 0))
     windows = windows_of(ctx, axes, kernel, strides if strides and all(strides) else kernel, pads)

@@ -24,6 +24,7 @@ def recur(
     weight: Tensor,
     states: Values,
     gates: int,
+    lengths: Tensor | None = None,
     batch_first: bool = False,
     gates_last: bool = False,
 ) -> tuple[Tensor, ...]:
@@ -35,6 +36,8 @@ def recur(
     if gates_last:
         rows, taken = taken, rows
     ctx.agree(width, taken, _WIDTH)
+    if lengths is not None:
+        equal_shapes(ctx, lengths.shape, (batch,), "the tensor of lengths")
     hidden = rows // gates
     state = (batch, directions, hidden) if batch_first else (directions, batch, hidden)
     for given in states:
@@ -102,17 +105,33 @@ def input_gradients(ctx: Context, result: Tensor, state: Tensor, width: int) -> 
     return result.with_shape((*ranked(ctx, result, 3)[:2], width)), state.like(), state.like()
 
 
+def gated_gradients(ctx: Context, x: Tensor, weight: Tensor, hidden_weight: Tensor) -> tuple[Tensor, ...]:
+    """For the two weights, a bias, the input and an initial state."""
+    hidden, rows = ranked(ctx, hidden_weight, 2, "the weight")
+    ctx.uncounted()
+    state = x.with_shape((ranked(ctx, x, 3)[1], hidden))
+    return weight.like(), hidden_weight.like(), x.with_shape((rows,)), x.like(), state
+
+
+def decay_gradients(ctx: Context, key: Tensor) -> tuple[Tensor, ...]:
+    """For the two rates of decay, in each sequence, then for the keys and the values."""
+    batch, _, width = ranked(ctx, key, 3, "the key")
+    ctx.uncounted()
+    return key.with_shape((batch, width)), key.with_shape((batch, width)), key.like(), key.like()
+
+
 def ctc_loss(ctx: Context, scores: Tensor, batch_axis: int = 1, rank: int = 3) -> tuple[Tensor, Tensor]:
     """A loss for each sequence, and the gradient."""
     ctx.uncounted()
     return scores.with_shape((ranked(ctx, scores, rank)[batch_axis],)), scores.like()
 
 
-def ctc_loss_padded(ctx: Context, scores: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+def ctc_loss_padded(ctx: Context, scores: Tensor, targets: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
     """A loss for each sequence, and the table of its alignments."""
     steps, batch, _ = ranked(ctx, scores, 3)
     rows, labels = ranked(ctx, targets, 2, "the tensor of targets")
     batch = ctx.agree(rows, batch, "there are {} targets for a batch of {}")
+    ctx.agree(lengths.size, batch, "there are {} lengths for a batch of {}")
     ctx.uncounted()
     return scores.with_shape((batch,)), scores.with_shape((batch, steps, 2 * labels + 1))
 

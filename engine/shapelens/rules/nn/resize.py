@@ -9,7 +9,7 @@ from shapelens.rules.arguments import Dims, Floats, Ints, as_dims, as_floats, el
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes
 from shapelens.rules.nn.windows import at_least_rank, image_of, per_axis, ranked
-from shapelens.symbolic import Dim, all_of, eq, ge, implies, maximum, minimum, ne, scale, select
+from shapelens.symbolic import Dim, all_of, any_of, eq, ge, implies, maximum, minimum, ne, scale, select
 from shapelens.symbolic.choices import float32
 from shapelens.types import DType
 
@@ -22,15 +22,19 @@ def resize_image(
     axes: int = 2,
     channels_last: bool = False,
     dtype: DType | None = None,
+    least: int = 1,
 ) -> Tensor:
-    """To the given spatial sizes, or else by factors."""
+    """To the given spatial sizes or whole shape, or else by factors."""
     image = image_of(ctx, x, axes, channels_last)
     if sizes:
+        if len(sizes) == x.rank:
+            equal_shapes(ctx, x.shape[:2], sizes[:2], "the front of the input")
         sizes = per_axis(ctx, sizes, axes, 0)
     else:
         sizes = tuple(map(scale, image.sizes, per_axis(ctx, scales or (), axes, 1.0)))
-    for size in (*image.sizes, *sizes):
-        ctx.require(ge(size, 1), "cannot resize {} to {}: a size is 0 or less", image.sizes, sizes)
+    for size, wanted in zip(image.sizes, sizes, strict=True):
+        for enough in (ge(size, 1), ge(wanted, least)):
+            ctx.require(enough, "cannot resize {} to {}: a size is 0 or less", image.sizes, sizes)
     result = image.tensor(sizes).like(dtype)
     ctx.flops(*result.shape)
     return result
@@ -60,6 +64,7 @@ def resize(
     sizes: Dims | None = None,
     axes: Ints | None = None,
     policy: str = "stretch",
+    interpolates: bool = False,
 ) -> Tensor:
     """Resizes any axes. A `policy` of `not_larger` or `not_smaller` keeps their proportions."""
     shape = list(x.shape)
@@ -80,8 +85,18 @@ def resize(
             sizes = _in_proportion(ctx, before, sizes, policy == "not_larger")
     for axis, size in zip(axes, sizes, strict=True):
         shape[axis] = size
+    if interpolates and x.rank >= 4 and not factors:
+        _require_same_images(ctx, x.shape, tuple(shape))
     ctx.flops(*shape)
     return x.with_shape(shape, x.layout)
+
+
+def _require_same_images(ctx: Context, before: Shape, after: Shape) -> None:
+    """Kernels interpolate neither between images nor between channels, which are second or, in rank 4, last."""
+    message = "cannot interpolate from {} to {}: the batch and the channels must stay"
+    ctx.require(eq(before[0], after[0]), message, before, after)
+    channels_last = len(before) == 4 and eq(before[3], after[3])
+    ctx.require(any_of(eq(before[1], after[1]), channels_last), message, before, after)
 
 
 def _scaled(ctx: Context, size: Dim, factor: Element) -> Dim:

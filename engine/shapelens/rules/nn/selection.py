@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 
-from shapelens.ir.values import MAX_ELEMENTS, Shape, Tensor
-from shapelens.rules.arguments import Tensors
+from shapelens.ir.values import MAX_ELEMENTS, Element, Shape, Tensor
+from shapelens.rules.arguments import Ints, Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes
 from shapelens.rules.nn.windows import at_least_rank, ranked
-from shapelens.symbolic import Dim, bounds, ge, le, lt, maximum, minimum, select, total
+from shapelens.symbolic import Dim, Expr, any_of, bounds, ceil_div, eq, ge, le, lt, maximum, minimum, select, total
 from shapelens.types import BOOL, FLOAT32, FLOAT64, INT32, INT64, DType
 
 
@@ -78,6 +78,12 @@ def histogram_in_kind(ctx: Context, x: Tensor, bins: Dim) -> Tensor:
 
 def count_into(ctx: Context, x: Tensor, bins: Dim, weights: Tensor) -> Tensor:
     ctx.require(ge(bins, 0), "the number of bins is {}", bins)
+    ctx.require(
+        any_of(eq(weights.size, x.size), eq(weights.size, 0)),
+        "there are {} weights for {} values",
+        weights.size,
+        x.size,
+    )
     count_elements(ctx, x)
     return weights.with_shape((bins,))
 
@@ -127,12 +133,6 @@ def non_zero_each(ctx: Context, x: Tensor) -> tuple[Tensor, ...]:
     return (Tensor(INT64, (_count_true(ctx, x),)),) * max(x.rank, 1)
 
 
-def non_zero_padded(ctx: Context, x: Tensor) -> tuple[Tensor, ...]:
-    """The values, their places and their count, with room for every element."""
-    count_elements(ctx, x)
-    return x.with_shape((x.size,)), Tensor(INT32, (x.rank * x.size,)), Tensor(INT32, (1,))
-
-
 def masked_select(ctx: Context, x: Tensor, mask: Tensor) -> Tensor:
     if x.dims is None or mask.dims is None:
         return x.with_shape((ctx.data_size(),))
@@ -161,10 +161,11 @@ def unique(
     gives_inverse: bool = True,
     gives_counts: bool = True,
     consecutive: bool = False,
+    left_out: Ints = (0,),
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The distinct elements or slices, the index of each of the input's among them, and how often each occurs.
 
-    A result that is not asked for is empty. Without a dtype of their own, indices are as wide as the input's integers.
+    A result that is not asked for has the shape `left_out`. Without a dtype, indices are as wide as the input.
     """
     index_dtype = index_dtype or (x.dtype and (INT64 if x.dtype is INT64 else INT32))
     axis = None if axis is None else ctx.axis(axis, x.rank)
@@ -179,8 +180,8 @@ def unique(
     inverse: Shape = x.shape if axis is None and not flat_inverse else (size,)
     return (
         x.with_shape((count,)) if axis is None else x.with_size(axis, count),
-        Tensor(index_dtype, inverse if gives_inverse else (0,)),
-        Tensor(index_dtype, (count if gives_counts else 0,)),
+        Tensor(index_dtype, inverse if gives_inverse else left_out),
+        Tensor(index_dtype, (count,) if gives_counts else left_out),
     )
 
 
@@ -192,14 +193,19 @@ def difference(ctx: Context, x: Tensor, other: Tensor, index_dtype: DType = INT3
     return result, result.like(index_dtype)
 
 
+def _range_length(ctx: Context, start: Element, limit: Element, step: Element) -> Dim:
+    if isinstance(start, int | Expr) and isinstance(limit, int | Expr) and isinstance(step, int) and step:
+        return maximum(ceil_div(limit - start, step), 0)
+    return ctx.data_size()
+
+
 def ragged_range(ctx: Context, ends: Tensors, dtype: DType = INT32) -> tuple[Tensor, Tensor]:
     """Where each range begins, and all of them joined. `ends` are the starts, the limits and the steps."""
     rows = broadcast_shapes(ctx, (1,), *(each.shape for each in ends))[0]
-    known = [numbers for each in ends if (numbers := numbers_in(each)) is not None]
     count: Dim
-    if isinstance(rows, int) and len(known) == 3 and all(known[2]) and ends[0].dtype in (INT32, INT64):
-        ranges = itertools.islice(zip(*map(itertools.cycle, known), strict=False), rows)
-        count = sum(max(-int((start - limit) // step), 0) for start, limit, step in ranges)
+    if isinstance(rows, int) and rows <= MAX_ELEMENTS and all(each.elements for each in ends):
+        ranges = zip(*(itertools.cycle(each.elements or ()) for each in ends), strict=False)
+        count = total(_range_length(ctx, *each) for each in itertools.islice(ranges, rows))
     else:
         count = ctx.data_size()
     return Tensor(dtype, (rows + 1,)), ends[0].with_shape((count,))

@@ -6,7 +6,7 @@ from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Dims, Tensors, as_dims
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes
-from shapelens.rules.nn.selection import past_greatest
+from shapelens.rules.nn.selection import numbers_in, past_greatest
 from shapelens.rules.nn.windows import at_least_rank, ranked
 from shapelens.symbolic import Dim, ge, product, total
 from shapelens.types import BOOL, INT32, INT64
@@ -73,7 +73,11 @@ def fill_empty_rows(ctx: Context, indices: Tensor, values: Tensor, shape: Dims) 
     """The filled entries, which rows were empty, and where each entry went."""
     count, rank = ranked(ctx, indices, 2, _INDICES)
     rows = shape[0] if shape else 0
-    filled = _entries(indices, values, count + ctx.data_size(at_most=rows), rank)
+    if (numbers := numbers_in(indices)) and isinstance(rank, int):
+        empty = rows - len(set(numbers[::rank]))
+    else:
+        empty = ctx.data_size(at_most=rows)
+    filled = _entries(indices, values, count + empty, rank)
     return *filled[:2], Tensor(BOOL, (rows,)), indices.with_shape((count,))
 
 
@@ -116,7 +120,7 @@ def recode_rows(ctx: Context, x: Tensor, count: Dim, extra: int) -> Tensor:
 
 
 def compress_rows(ctx: Context, indices: Tensor, values: Tensor, shape: Dims | None = None) -> tuple[Tensor, ...]:
-    """The shape, where each matrix and each row begins, the columns and the values. `values` may be the dense tensor."""
+    """The shape, where each matrix and each row begins, the columns and the values. `values` may be dense."""
     shape = values.shape if shape is None else shape
     ctx.require(len(shape) in (2, 3), "the tensor must have rank 2 or 3, but has shape {}", shape)
     count, batch = ranked(ctx, indices, 2, _INDICES)[0], product(shape[:-2])

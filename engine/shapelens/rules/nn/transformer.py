@@ -8,17 +8,19 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, stretch_to
 from shapelens.rules.nn.attention import ROTARY_FLOPS, Heads, after_cache, attend, heads_of
 from shapelens.rules.nn.windows import at_least_rank, ranked
-from shapelens.symbolic import Dim, any_of, eq, ge, le, maximum
+from shapelens.symbolic import Dim, all_of, any_of, eq, ge, le, maximum
 from shapelens.types import INT32, DType
 
 
-def _check_scores(ctx: Context, scores: Shape, mask: Tensor | None, bias: Tensor | None) -> None:
+def _check_scores(ctx: Context, scores: Shape, mask: Tensor | None, bias: Tensor | None, one_column: bool) -> None:
+    """With `one_column`, a mask may also be a single column, which masks nothing."""
     batch, _, length, keys = scores
     if mask is not None and mask.dims is not None and mask.rank in (2, 3):
-        if mask.rank == 2 and mask.shape[1] == 1:
-            stretch_to(ctx, mask.shape, (batch, 1), "the mask")
-        else:
-            equal_shapes(ctx, mask.shape, (batch, keys) if mask.rank == 2 else (batch, length, keys), "the mask")
+        wanted = (batch, keys) if mask.rank == 2 else (batch, length, keys)
+        fits = all_of(*map(eq, mask.shape, wanted))
+        if one_column and mask.rank == 2:
+            fits = any_of(fits, all_of(eq(mask.shape[1], 1), any_of(eq(mask.shape[0], batch), eq(mask.shape[0], 1))))
+        ctx.require(fits, "the mask has shape {}, but must have {}", mask.shape, wanted)
     if bias is not None and bias.dims is not None:
         stretch_to(ctx, bias.shape[:2], scores[:2], "the front of the bias")
         equal_shapes(ctx, bias.shape[2:], scores[2:], "the end of the bias")
@@ -46,11 +48,12 @@ def projected_attention(
         for part in widths or (given // 3,) * 3
     )
     if past is not None:
-        key = after_cache(ctx, key, past.with_shape(ranked(ctx, past, 5, "the cache")[1:]), "each half of the cache")
+        ctx.agree(ranked(ctx, past, 5, "the cache")[0], 2, "the cache has {} parts, but needs {}")
+        key = after_cache(ctx, key, past.with_shape(past.shape[1:]), "each half of the cache")
         key = key._replace(length=past.shape[3]) if shared_cache else key
     result = attend(ctx, query, key, value._replace(length=key.length))
     if not shared_cache:
-        _check_scores(ctx, (*result[:3], key.length), mask, bias)
+        _check_scores(ctx, (*result[:3], key.length), mask, bias, one_column=True)
     return Tensor(dtype or x.dtype, result.laid_out("BSH")), Tensor(dtype or x.dtype, (2, *key))
 
 
@@ -65,6 +68,8 @@ def _unpack(ctx: Context, query: Tensor, key: Tensor | None, value: Tensor | Non
     queries = read(query, "the query")
     if key is None:
         return [queries if query.rank == 5 else queries._replace(size=queries.size // 3)] * 3
+    if key.rank == 4 and value is not None:
+        equal_shapes(ctx, value.shape, key.shape, "the value")
     return [queries, read(key, "the key"), read(value or key, "the value")]
 
 
@@ -89,7 +94,7 @@ def multi_head_attention(
         keys, values = keys._replace(length=past_key.shape[2]), values._replace(length=past_key.shape[2])
         length = ctx.data_size(at_most=keys.length)
     else:
-        _check_scores(ctx, (*queries[:3], length), mask, bias)
+        _check_scores(ctx, (*queries[:3], length), mask, bias, one_column=False)
     result = attend(ctx, queries, keys, values)
     return tuple(map(query.with_shape, (result.laid_out("BSH"), keys, values, (*result[:3], length))))
 
@@ -98,11 +103,13 @@ def grouped_attention(
     ctx: Context,
     query: Tensor,
     key: Tensor | None,
+    value: Tensor | None,
     past_key: Tensor | None,
     past_value: Tensor | None,
     lengths: Tensor,
     total: Dim,
     cosines: Tensor | None,
+    query_lengths: Tensor | None,
     heads: int,
     key_heads: int,
     sliding: bool = False,
@@ -118,6 +125,11 @@ def grouped_attention(
     else:
         queries = heads_of(ctx, query, "BSH", heads, "the query")
         keys = heads_of(ctx, key, "BSH", key_heads, "the key")
+        equal_shapes(ctx, (value or key).shape, key.shape, "the value")
+    if query_lengths is None:
+        message = "{} tokens can follow a cache only in a batch of 1, but the batch is {}"
+        alone = any_of(le(queries.length, 1), eq(queries.length, total), eq(queries.batch, 1))
+        ctx.require(alone, message, queries.length, queries.batch)
     if lengths.dims is not None:
         ctx.agree(lengths.size, queries.batch, "there are {} lengths for a batch of {}")
     ctx.require(ge(total, 1), "the total length is {}, but must be positive", total)
@@ -194,18 +206,23 @@ def gated_position_bias(ctx: Context, query: Tensor, places: Tensor | None, head
 
 
 def causal_convolution(
-    ctx: Context, x: Tensor, weight: Tensor, past: Tensor | None, dilation: int = 1, channels_last: bool = False
+    ctx: Context,
+    x: Tensor,
+    weight: Tensor,
+    past: Tensor | None,
+    dilation: int = 1,
+    channels_last: bool = False,
+    custom_state: bool = False,
 ) -> tuple[Tensor, Tensor]:
-    """A depthwise convolution over time, and the last samples that the next call needs."""
+    """A depthwise convolution over time, and the last samples, which the next call needs, in a plain or custom form."""
     batch, channels = at_least_rank(ctx, x, 3)[0], x.shape[-1 if channels_last else 1]
     taken, _, kernel = ranked(ctx, weight, 3, "the weight")
     ctx.agree(channels, taken, "the input has {} channels, but the weight takes {}")
     ctx.macs(*x.shape, kernel)
-    if past is None:
-        return x.like(), x.with_shape(None if channels_last else (batch, taken, (kernel - 1) * dilation))
-    if past.rank == 3:
-        ctx.agree(past.shape[0], batch, "the state has a batch of {}, but the input has {}")
-    return x.like(), past.like()
+    if custom_state:
+        return x.like(), x.with_shape(None) if past is None else past.like()
+    state = (batch, taken, (kernel - 1) * dilation)
+    return x.like(), x.with_shape(state if past is None else equal_shapes(ctx, past.shape, state, "the state"))
 
 
 def generate(ctx: Context, ids: Tensor, length: Dim, sequences: Dim | None = None) -> tuple[Tensor, Tensor]:

@@ -1,12 +1,12 @@
 from shapelens.formats.lite.operators import TABLE
 from shapelens.rules.nn import detection
-from shapelens.rules.sources import Attr, Computed, Input
+from shapelens.rules.nn.sources import attributes
+from shapelens.rules.sources import Attr, Input
 from shapelens.types import INT32
 
 bind = TABLE.binder("pooling")
 
-REGION = Computed(lambda node: (node.op.attributes["pooled_h"], node.op.attributes["pooled_w"]))
-bind("ROIPooling", detection.pool_regions, sizes=REGION, channels_last=True)
+bind("ROIPooling", detection.pool_regions, sizes=attributes("pooled_h", "pooled_w"), channels_last=True)
 bind("CropAndResize", detection.pool_regions, sizes=Input(3), owners=Input(2), channels_last=True)
 bind("Crop", detection.crop_like)
 bind("NonMaxSuppression", detection.suppress_by_class, most=Input(2), dtype=INT32)

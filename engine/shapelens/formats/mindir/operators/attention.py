@@ -1,6 +1,6 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules.nn import attention, experts, gradients
+from shapelens.rules.nn import attention, experts, gradients, sparse_attention
 from shapelens.rules.sources import Input, Inputs, Source
 from shapelens.types import FLOAT32, INT8
 
@@ -47,6 +47,20 @@ bind(
 )
 bind("PagedAttention", attention.paged_attention, heads=Input(10), value_size=Input(15))
 bind("PagedAttentionMask", attention.paged_attention)
+bind("SpeedFusionAttention", attention.flash_attention, layout=_layout(4), pick=(0, 1, 1, 3, 4, 4, 4))
+bind("FlashAttentionScoreGrad", sparse_attention.attention_gradients, operands=Inputs(0, 3), bias=Input(4))
+bind("SpeedFusionAttentionGrad", sparse_attention.attention_gradients, operands=Inputs(0, 3), bias=Input(6))
+bind("Mla", attention.latent_attention)
+bind("NsaCompress", sparse_attention.compress_keys, block=Input(2), stride=Input(3), ends=Input(4))
+bind("NsaCompressGrad", gradients.alike, operands=Inputs(), pick=(1, 2))
+bind("NsaCompressAttention", sparse_attention.attend_to_blocks, blocks=Input(8), pick=(0, 2, 1, 1))
+bind("NsaSelectAttention", sparse_attention.attend_to_blocks, pick=(0, 1, 1))
+bind("NsaSelectAttentionGrad", gradients.alike, operands=Inputs(), pick=(1, 2, 3))
+bind("LightningIndexer", sparse_attention.choose_keys, count=Input(8), gives_scores=Input(12))
+bind("LightningIndexerGrad", gradients.alike, operands=Inputs(), pick=(0, 1, 4))
+bind("SparseFlashAttention", sparse_attention.attend_to_chosen, gives_sums=Input(17))
+bind("MultiScaleDeformableAttn", sparse_attention.attend_deformed, places=Input(3))
+bind("MultiScaleDeformableAttnGrad", gradients.alike, operands=Inputs(), pick=(0, 3, 4))
 bind("RingAttentionUpdate", gradients.alike, operands=Inputs(), pick=(0, 1, 2))
 bind("ReshapeAndCache KVCacheScatterUpdate KVCacheMgr", gradients.alike, operands=Inputs(), each=0, pick=(0,))
 bind("RotaryPositionEmbedding", attention.rotate, cosines=Input(1))
@@ -56,7 +70,7 @@ bind("DynamicNTK", attention.rotary_tables, dtype=dtype_argument(Input(3)))
 
 bind = TABLE.binder("matrix")
 bind("FFN FFNExt", experts.feed_forward)
-bind("GroupedMatmul", experts.multiply_groups, groups=Input(7), along=Input(9, "group_type"), transposed=Input(11))
+bind("GroupedMatmul", experts.multiply_groups, groups=Input(7), along=Input(9, "group_type"))
 bind("GroupedMatmulV2", experts.multiply_groups, groups=Input(7), along=Input(9))
 bind("GroupedMatmulV4", experts.multiply_groups, groups=Input(8), along=Input(13), dtype=dtype_argument(Input(16)))
 
@@ -73,4 +87,5 @@ bind("MoeInitRoutingQuantV2", experts.send_choices, dtype=INT8, **SLOTS)
 bind("MoeTokenPermute", experts.send_choices, pick=(0, 1))
 bind("MoeTokenUnpermute InnerMoeTokenUnpermute", experts.return_tokens)
 bind("MoeTokenPermuteGrad", experts.return_tokens, weights=None, chosen=Input(2))
+bind("MoeTokenUnpermuteGrad", gradients.alike, operands=Inputs(), pick=(0, 3))
 bind("MoeFinalizeRouting", gradients.alike, operands=Inputs(), pick=(1,))

@@ -6,8 +6,10 @@ from shapelens.rules.sources import Attr, Input
 
 bind = TABLE.binder("communication")
 
-bind("AllReduce Reduce InnerCommAllReduce", elementwise.unary)
-bind("Send InnerCommIsend", elementwise.same)
+bind("AllReduce InnerCommAllReduce", elementwise.unary)
+bind("Reduce", collectives.reduce_to_one)
+bind("Send", elementwise.same)
+bind("InnerCommIsend DistCommIsend", collectives.send)
 bind("AllGather CollectiveGather InnerCommAllGather", collectives.gather, devices=Input(1, "rank_size"))
 bind("ReduceScatter CollectiveScatter InnerCommReduceScatter", collectives.scatter, devices=Input(1, "rank_size"))
 bind("Broadcast", collectives.broadcast_all)
@@ -32,8 +34,7 @@ bind("MatmulReduceScatter", collectives.multiply_and_scatter, devices=Input(3), 
 # These write into their first input.
 bind(
     """DistCommAllGatherIntoTensor DistCommAllGatherIntoTensorUneven DistCommAllReduce DistCommAllToAllVC
-    DistCommAllToAllVSingle DistCommBroadcast DistCommGatherIntoTensor DistCommIrecv DistCommIsend DistCommReduce
-    DistCommReduceScatter DistCommReduceScatterTensor DistCommReduceScatterTensorUneven DistCommScatter
-    DistCommScatterTensor""",
+    DistCommAllToAllVSingle DistCommGatherIntoTensor DistCommIrecv DistCommReduce DistCommReduceScatterTensor
+    DistCommReduceScatterTensorUneven DistCommScatter""",
     elementwise.same,
 )

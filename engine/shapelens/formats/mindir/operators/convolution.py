@@ -37,7 +37,6 @@ bind(
 bind("Convolution", convolution.convolve_either_way)
 bind("ConvolutionStr", convolution.convolve_either_way, pads=(), same=same_padding(4))
 bind("ConvolutionGrad ConvolutionStrGrad", convolution.all_gradients, transposed=Input(7))
-bind("ConvTbc", convolution.convolve_time_first)
 
 bind(
     "DeformableOffsets",

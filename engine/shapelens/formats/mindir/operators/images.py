@@ -2,13 +2,13 @@ from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument, same_padding
 from shapelens.rules import elementwise
 from shapelens.rules.nn import detection, gradients, patches
-from shapelens.rules.sources import Attr, Computed, Input, Inputs
+from shapelens.rules.nn.sources import attributes
+from shapelens.rules.sources import Attr, Input, Inputs
 from shapelens.types import FLOAT32
 
 bind = TABLE.binder("pooling")
 
-REGION = Computed(lambda node: (node.op.attributes["pooled_height"], node.op.attributes["pooled_width"]))
-bind("ROIAlign", detection.pool_regions, sizes=REGION)
+bind("ROIAlign", detection.pool_regions, sizes=attributes("pooled_height", "pooled_width"))
 bind("ROIAlignGrad", gradients.to_shape, shape=Input(2, "xdiff_shape"))
 bind("CropAndResize", detection.pool_regions, sizes=Input(3), owners=Input(2), channels_last=True, dtype=FLOAT32)
 bind("CropAndResizeGradBoxes", gradients.alike, operands=Inputs(), pick=(2,))

@@ -4,6 +4,7 @@ from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last
 from shapelens.rules import elementwise
 from shapelens.rules.nn import gradients, normalisation
+from shapelens.rules.nn.sources import dtype_of_input
 from shapelens.rules.sources import Input, Inputs
 from shapelens.types import INT8
 
@@ -12,19 +13,17 @@ gradient = partial(bind, operands=Inputs(), each=normalisation.FLOPS)
 
 STATISTICS = Inputs(1, 5)
 bind(
-    "BatchNorm BatchNormWithActivation SyncBatchNorm FusedBatchNorm",
+    "BatchNorm SyncBatchNorm FusedBatchNorm",
     normalisation.batch_norm,
     parameters=STATISTICS,
     channels_last=channels_last(8),
 )
-bind("BatchNormWithAddAndActivation", normalisation.batch_norm, parameters=STATISTICS, channels_last=channels_last(9))
 bind("BatchNormExt", normalisation.batch_norm, parameters=STATISTICS, pick=(0, 1, 2))
 bind("BatchNormElemt", normalisation.batch_norm, parameters=STATISTICS, pick=(0,))
 bind("BNTrainingUpdate", normalisation.batch_norm, parameters=Inputs(1, 7), channels_last=channels_last())
 bind("BNTrainingReduce", normalisation.channel_statistics, channels_last=channels_last())
 bind("BatchNormStats BatchNormGatherStatsWithCounts", normalisation.channel_statistics)
-gradient("BatchNormGrad BatchNormGradWithActivation SyncBatchNormGrad", gradients.alike, pick=(1, 2, 2))
-gradient("BatchNormGradWithAddAndActivation", gradients.alike, pick=(1, 2, 2, 1))
+gradient("BatchNormGrad SyncBatchNormGrad", gradients.alike, pick=(1, 2, 2))
 gradient("BatchNormGradGrad", gradients.alike, pick=(0, 1, 2))
 gradient("BatchNormElemtGrad BNTrainingReduceGrad", gradients.alike, pick=(0,))
 gradient("BNTrainingUpdateGrad", gradients.alike, pick=(2, 3))
@@ -37,23 +36,23 @@ gradient("InstanceNormGrad InstanceNormV2Grad", gradients.alike, pick=(1, 2, 2))
 bind("GroupNorm", normalisation.group_norm, parameters=Inputs(2, 4))
 gradient("GroupNormGrad", gradients.alike, pick=(1, 4, 4))
 
-bind(
-    "LayerNorm LayerNormV3",
-    normalisation.layer_norm,
-    parameters=Inputs(1, 3),
-    axis=Input(3, "begin_norm_axis", default=1),
-    parameter_axis=Input(4, "begin_params_axis", default=1),
-)
+LAYER = {
+    "parameters": Inputs(1, 3),
+    "axis": Input(3, "begin_norm_axis", default=1),
+    "parameter_axis": Input(4, "begin_params_axis", default=1),
+}
+bind("LayerNorm", normalisation.layer_norm, **LAYER)
+bind("LayerNormV3", normalisation.layer_norm, dtype=dtype_of_input(1), **LAYER)
 bind("LayerNormExt", normalisation.layer_norm_last, parameters=Inputs(2, 4))
 gradient("LayerNormGrad LayerNormGradV3", gradients.alike, pick=(0, 4, 4))
 gradient("LayerNormGradExt", gradients.alike, pick=(1, 5, 6))
 gradient("LayerNormGradGrad", gradients.alike, pick=(0, 1, 4))
 bind("AddLayerNormV2", normalisation.add_and_norm, pick=(0, 1, 1, 2))
-gradient("AddLayerNormGrad", gradients.alike, pick=(0, 5, 5))
+bind("AddLayerNormGrad", normalisation.scale_gradient, scale=Input(5), pick=(0, 1, 1))
 
 bind("RmsNorm", normalisation.rms_norm)
 bind("RmsNormQuant", normalisation.rms_norm, dtype=INT8, pick=(0,))
-bind("RmsNormGrad", normalisation.rms_norm_gradient, scale=Input(3))
+bind("RmsNormGrad", normalisation.scale_gradient, scale=Input(3))
 bind("AddRmsNorm", normalisation.add_and_norm, pick=(0, 1, 2))
 bind("AddRmsNormQuantV2", normalisation.add_and_norm, dtype=INT8, pick=(0, 0, 2))
 bind("AddRmsNormDynamicQuant", normalisation.add_and_norm, dtype=INT8, pick=(0, 0, 2, 3, 3))

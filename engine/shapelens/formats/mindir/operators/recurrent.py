@@ -13,7 +13,6 @@ LAYERS = {
 bind("LSTM LSTMV2", recurrent.recur_packed, states=Inputs(1, 3), gates=4, projected=Attr("proj_size"), **LAYERS)
 bind("GRUV2 CudnnGRU", recurrent.recur_packed, states=Inputs(1, 2), gates=3, pick=(0, 1, 3, 4), **LAYERS)
 bind("LSTMGrad", gradients.alike, operands=Inputs(), pick=(0, 1, 2, 3))
-bind("GRUV2Grad", gradients.alike, operands=Inputs(), pick=(0, 1, 2))
 bind("LSTMGradData", recurrent.input_gradients, state=Input(2), width=Attr("input_size"))
 bind("GruGradData", recurrent.input_gradients, state=Input(2), width=Attr("input_size"), pick=(0, 1))
 bind("LSTMGradWeight", recurrent.packed_weight_gradient, gates=4, biased=Attr("has_bias"), **LAYERS)
@@ -28,6 +27,9 @@ bind(
     pick=(0, 1, 1, 1, 1, 1),
 )
 bind("WKV", gradients.alike, operands=Inputs(), pick=(2, 4, 5, 6))
+bind("WKVGrad", recurrent.decay_gradients, key=Input(2))
+bind("DynamicRNNGrad", gradients.alike, operands=Inputs(), pick=(1, 2, 0, 9, 10))
+bind("DynamicGRUV2Grad", recurrent.gated_gradients, pick=(0, 1, 2, 2, 3, 4))
 
 bind = TABLE.binder("reduction")
 bind("CTCLoss", recurrent.ctc_loss)

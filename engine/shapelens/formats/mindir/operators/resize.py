@@ -1,5 +1,5 @@
 from shapelens.formats.mindir.operators import TABLE
-from shapelens.formats.mindir.operators.layer_arguments import channels_last, last
+from shapelens.formats.mindir.operators.layer_arguments import channels_last
 from shapelens.rules.nn import gradients, resize
 from shapelens.rules.sources import Input, Inputs
 from shapelens.types import FLOAT32
@@ -16,13 +16,13 @@ bind(
 bind("ResizeLinear1D", resize.resize_image, sizes=Input(1), axes=1)
 bind("ResizeArea ScaleAndTranslate", resize.resize_image, sizes=Input(1), channels_last=True, dtype=FLOAT32)
 bind("ExtractGlimpse", resize.resize_image, sizes=Input(1), channels_last=True)
-bind("ResizeV2 ResizeV2Grad", resize.resize_image, sizes=Input(3))
-bind("ResizeD", resize.resize_image, sizes=last(Input(1), 1), scales=Input(2), axes=1)
+bind("ResizeV2 ResizeV2Grad", resize.resize_image, sizes=Input(3), scales=Input(2))
 
 TARGET = {"sizes": Input(1, "output_size"), "scales": Input(2, "scales")}
 bind("UpsampleNearest1D UpsampleLinear1D", resize.resize_image, axes=1, **TARGET)
 bind("UpsampleNearest2D UpsampleBilinear2D UpsampleBicubic2D", resize.resize_image, **TARGET)
-bind("UpsampleNearest3D UpsampleTrilinear3D", resize.resize_image, axes=3, **TARGET)
+bind("UpsampleNearest3D", resize.resize_image, axes=3, **TARGET)
+bind("UpsampleTrilinear3D", resize.resize_image, axes=3, least=0, **TARGET)
 bind(
     """UpsampleNearest1DGrad UpsampleLinear1DGrad UpsampleNearest2DGrad UpsampleBilinear2DGrad UpsampleBicubic2DGrad
     UpsampleNearest3DGrad UpsampleTrilinear3DGrad""",

@@ -22,7 +22,6 @@ bind("Bucketize", elementwise.unary, dtype=INT32)
 bind("NonZero", selection.non_zero)
 bind("InnerNonZero", selection.non_zero, by_axis=True)
 bind("NonZeroExt", selection.non_zero_each)
-bind("NonZeroWithValue", selection.non_zero_padded)
 bind("MaskedSelect", selection.masked_select)
 bind("MaskedSelectGrad", gradients.alike, operands=Inputs(), each=0, pick=(0,))
 bind("ListDiff", selection.difference, index_dtype=dtype_argument(Attr("out_idx")))
@@ -31,24 +30,17 @@ bind("RaggedRange", selection.ragged_range, ends=Inputs(), dtype=dtype_argument(
 bind("Unique", selection.unique, index_dtype=None, flat_inverse=True, pick=(0, 1))
 bind("UniqueWithPad", gradients.alike, operands=Inputs(), pick=(0, 0))
 bind("InnerUnique", selection.unique, gives_inverse=Input(2), pick=(0, 1))
-bind("Unique2", selection.unique, gives_inverse=Input(2), gives_counts=Input(3))
+bind("Unique2", selection.unique, gives_counts=Input(3), left_out=())
 bind("UniqueDim", selection.unique, axis=Input(3))
-CONSECUTIVE = {"gives_inverse": Input(1, "return_idx"), "gives_counts": Input(2, "return_counts"), "consecutive": True}
-# As an attribute, an axis of 1000 means none.
-bind(
-    "UniqueConsecutive",
-    selection.unique,
-    axis=Input(3, "axis").via(lambda axis: None if axis == 1000 else axis),
-    index_dtype=INT32,
-    **CONSECUTIVE,
-)
-bind(
-    "UniqueConsecutive",
-    selection.unique,
-    since=205,
-    axis=Input(3, "axis").via(lambda axis: None if axis == 1000 else axis),
-    **CONSECUTIVE,
-)
+CONSECUTIVE = {
+    "gives_inverse": Input(1, "return_idx"),
+    "gives_counts": Input(2, "return_counts"),
+    # As an attribute, an axis of 1000 means none.
+    "axis": Input(3, "axis").via(lambda axis: None if axis == 1000 else axis),
+    "consecutive": True,
+}
+bind("UniqueConsecutive", selection.unique, index_dtype=INT32, **CONSECUTIVE)
+bind("UniqueConsecutive", selection.unique, since=205, left_out=(), **CONSECUTIVE)
 
 bind = TABLE.binder("reduction")
 bind("Histogram", selection.histogram, bins=Attr("bins"), dtype=INT32)

@@ -1,11 +1,7 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.rules.nn import gradients, sparse
-from shapelens.rules.sources import Attr, Computed, Input, Inputs, Source
-
-
-def _any(*names: str) -> Source:
-    return Computed(lambda node: any(node.op.attributes.get(name) for name in names))
-
+from shapelens.rules.nn.sources import attributes
+from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("reduction")
 bind("SegmentSum SegmentMean SegmentMax SegmentMin SegmentProd", sparse.reduce_segments)
@@ -81,14 +77,14 @@ bind(
     values=Input(4),
     shape=Input(0),
     dense=Input(5),
-    transpose_sparse=_any("transpose_x1", "adjoint_x1"),
-    transpose_dense=_any("transpose_x2", "adjoint_x2"),
+    transpose_sparse=attributes("transpose_x1", "adjoint_x1").via(any),
+    transpose_dense=attributes("transpose_x2", "adjoint_x2").via(any),
     transpose_result=Attr("transpose_output"),
 )
 bind(
     "SparseMatrixSparseMatMul",
     sparse.combine_rows,
     values=Input(4),
-    transposed=_any("transpose_a", "adjoint_a"),
+    transposed=attributes("transpose_a", "adjoint_a").via(any),
     same_count=False,
 )

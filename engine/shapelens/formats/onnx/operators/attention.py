@@ -1,7 +1,7 @@
 from shapelens.formats.onnx.operators import TABLE
-from shapelens.formats.onnx.operators.layer_arguments import dtype_of_input
 from shapelens.ir.values import Closures, Items
 from shapelens.rules.nn import attention, experts, gradients, recurrent, transformer
+from shapelens.rules.nn.sources import attributes, dtype_of_input
 from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands, Source
 
 bind = TABLE.binder("attention")
@@ -19,7 +19,7 @@ def _these_inputs(*indices: int) -> Source:
     return Computed(lambda node: Items(tuple([node.inputs[at] for at in indices if at < len(node.inputs)])))
 
 
-RECURRENT = {"states": Inputs(5, 7), "batch_first": Attr("layout")}
+RECURRENT = {"lengths": Input(4), "states": Inputs(5, 7), "batch_first": Attr("layout")}
 bind("RNN", recurrent.recur, gates=1, **RECURRENT)
 bind("GRU", recurrent.recur, gates=3, **RECURRENT)
 bind("LSTM", recurrent.recur, gates=4, **RECURRENT)
@@ -40,8 +40,11 @@ bind(
     value_heads=Attr("v_num_heads"),
     **HEADS,
 )
-bind("RotaryEmbedding", attention.rotate_at, positions=Input(3))
-bind("com.microsoft:RotaryEmbedding", attention.rotate_at, cosines=Input(2), positions=Input(1))
+ROTARY = {"heads": Attr("num_heads"), "rotated": Attr("rotary_embedding_dim")}
+bind("RotaryEmbedding", attention.rotate_at, positions=Input(3), **ROTARY)
+bind(
+    "com.microsoft:RotaryEmbedding", attention.rotate_at, cosines=Input(2), sines=Input(3), positions=Input(1), **ROTARY
+)
 bind("com.microsoft:MRotaryEmbedding", attention.rotate)
 bind("com.microsoft:GemmaRotaryEmbedding", attention.rotate_both, query=Input(1), key=Input(3))
 
@@ -81,9 +84,11 @@ CACHES = {"past_key": Input(3), "past_value": Input(4)}
 bind(
     "com.microsoft:GroupQueryAttention",
     transformer.grouped_attention,
+    value=Input(2),
     lengths=Input(5),
     total=Input(6),
     cosines=Input(7),
+    query_lengths=Input(16),
     sliding=Attr("sliding_window_cache"),
     cache_bits=Attr("kv_cache_bit_width"),
     **CACHES | HEADS,
@@ -123,6 +128,7 @@ bind(
     past=Input(3),
     dilation=Attr("dilation"),
     channels_last=Attr("channels_last"),
+    custom_state=attributes("channels_last", "state_channels_last", "state_window", "state_length").via(any),
 )
 
 bind = TABLE.binder("matrix")

@@ -1,6 +1,7 @@
 from shapelens.formats.onnx.operators import TABLE
-from shapelens.formats.onnx.operators.layer_arguments import WINDOW, dtype_of_input, paired
+from shapelens.formats.onnx.operators.layer_arguments import WINDOW, paired
 from shapelens.rules.nn import convolution
+from shapelens.rules.nn.sources import dtype_of_input
 from shapelens.rules.sources import Attr, Input
 from shapelens.types import INT32
 

@@ -1,12 +1,12 @@
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.formats.onnx.operators.layer_arguments import WINDOW
 from shapelens.rules.nn import detection, patches
-from shapelens.rules.sources import Attr, Computed, Input
+from shapelens.rules.nn.sources import attributes
+from shapelens.rules.sources import Attr, Input
 
 bind = TABLE.binder("pooling")
 
-REGION = Computed(lambda node: tuple([node.op.attributes.get(f"output_{side}", 1) for side in ("height", "width")]))
-bind("RoiAlign", detection.pool_regions, sizes=REGION, owners=Input(2))
+bind("RoiAlign", detection.pool_regions, sizes=attributes("output_height", "output_width", default=1), owners=Input(2))
 bind("MaxRoiPool", detection.pool_regions, sizes=Attr("pooled_shape"))
 bind("com.microsoft:CropAndResize", detection.pool_regions, sizes=Input(3), owners=Input(2))
 bind("NonMaxSuppression", detection.suppress_by_class, most=Input(2))

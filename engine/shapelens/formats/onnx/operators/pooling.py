@@ -35,6 +35,7 @@ bind(
     scales=Input(2),
     sizes=Input(3),
     axes=Attr("axes"),
+    interpolates=Attr("mode").via(lambda mode: mode != "nearest"),
     policy=Attr("keep_aspect_ratio_policy"),
 )
 bind("GridSample com.microsoft:GridSample", resize.sample_grid)
