@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.context import Context
-from shapelens.symbolic import any_of, broadcast, broadcastable, eq
+from shapelens.symbolic import all_of, any_of, broadcast, broadcastable, eq
 from shapelens.types import DType
 
 
@@ -70,6 +70,12 @@ def equal_shapes(ctx: Context, shape: Shape, wanted: Shape, what: str = "an oper
     for size, other in zip(shape, wanted, strict=True):
         ctx.require(eq(size, other), message, what, shape, wanted)
     return tuple([size if isinstance(size, int) else other for size, other in zip(shape, wanted, strict=True)])
+
+
+def one_or_each(ctx: Context, x: Tensor, wanted: Shape, what: str) -> None:
+    """Requires a single number, or else the shape that is wanted."""
+    fits = any_of(eq(x.size, 1), x.rank == len(wanted) and all_of(*map(eq, x.shape, wanted)))
+    ctx.require(fits, "{} has shape {}, but must have {} or be one number", what, x.shape, wanted)
 
 
 def same_dtype(ctx: Context, *operands: Tensor) -> DType | None:

@@ -35,7 +35,7 @@ SUM, NONE = 0, 2
         ("ScalarFloorDiv", [SIZE, 2], {}, "n//2"),
         ("scalar_lt", [SIZE, 0], OLD, "false"),
         ("BiasAdd", ["n,c,h,w", "8", 0], {}, "n,8,h,w"),
-        ("BiasAdd", ["n,h,w,c", "8"], OLD | {"format": "NHWC"}, "n,h,w,8"),
+        ("BiasAdd", ["n,h,w,c", "8"], OLD | {"data_format": "NHWC"}, "n,h,w,8"),
         ("GLU", ["n,8", -1], {}, "n,4"),
         ("ReduceSum", ["n,3", (), False, False], {}, "float32[]"),
         ("ReduceSum", ["n,3", (), False, True], {}, "n,3"),

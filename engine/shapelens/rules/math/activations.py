@@ -5,7 +5,15 @@ from __future__ import annotations
 from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Ints, Tensors
 from shapelens.rules.context import Context
-from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, same_dtype, stretch_to, unary
+from shapelens.rules.elementwise import (
+    broadcast_shapes,
+    count_elements,
+    equal_shapes,
+    one_or_each,
+    same_dtype,
+    stretch_to,
+    unary,
+)
 from shapelens.rules.math.arithmetic import broadcast_tensors
 from shapelens.rules.math.matrix import require_rank
 from shapelens.symbolic import any_of, eq
@@ -77,8 +85,7 @@ def bias_gradient(ctx: Context, gradient: Tensor, axis: int = -1) -> Tensor:
 def scale_from_axis(ctx: Context, x: Tensor, scale: Tensor, offset: Tensor | None, axis: int = 0) -> Tensor:
     """The scale's axes line up with those of `x` from `axis` on."""
     axis = ctx.axis(axis, x.rank)
-    if scale.size != 1:
-        equal_shapes(ctx, scale.shape, x.shape[axis : axis + scale.rank], "the scale")
+    one_or_each(ctx, scale, x.shape[axis : axis + scale.rank], "the scale")
     return unary(ctx, x, each=1 if offset is None else 2)
 
 

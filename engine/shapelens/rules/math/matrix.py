@@ -123,7 +123,7 @@ def fully_connected(ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None
     """Flattens `x` from `axis` on, or without one into as many rows as it fills."""
     _, width = require_rank(ctx, weight, 2, "the weight")
     if axis is None:
-        ctx.require(width != 0, "the weight has no columns")
+        ctx.require(gt(width, 0), "the weight has no columns")
         ctx.require(eq(x.size % width, 0), "the {} elements of {} do not fill rows of {}", x.size, x.shape, width)
         flat: Shape = (x.size // width, width)
     else:

@@ -6,7 +6,7 @@ from shapelens import types
 from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Dims
 from shapelens.rules.context import Context
-from shapelens.rules.elementwise import equal_shapes, unary
+from shapelens.rules.elementwise import one_or_each, unary
 from shapelens.symbolic import any_of, ceil_div, eq
 from shapelens.types import DType
 
@@ -18,8 +18,7 @@ def rescale(ctx: Context, x: Tensor, scale: Tensor, dtype: DType, axis: int = 1,
     if x.dims is not None and scale.dims is not None and scale.size != 1:
         axis = ctx.axis(axis, x.rank)
         if block:
-            blocks = x.with_size(axis, ceil_div(x.shape[axis], block))
-            equal_shapes(ctx, scale.shape, blocks.shape, "the scale")
+            one_or_each(ctx, scale, x.with_size(axis, ceil_div(x.shape[axis], block)).shape, "the scale")
         else:
             fits = any_of(eq(scale.size, 1), eq(scale.size, x.shape[axis]))
             ctx.require(fits, "there are {} scales for the {} slices along axis {}", scale.size, x.shape[axis], axis)

@@ -107,7 +107,7 @@ def _from_extremes(x: Tensor, operation: Operation) -> tuple[Element, ...] | Non
     low, high = x.extremes
     if operation is ADD and low == high:
         return (convert(low * x.size, x.dtype),)
-    if operation in (MINIMUM, MAXIMUM) and ge(x.size, 1) is not False:
+    if operation in (MINIMUM, MAXIMUM) and ge(x.size, 1) is True:
         return (low if operation is MINIMUM else high,)
     return None
 
