@@ -71,7 +71,14 @@ def role_of(declared: Declared, sizes: tuple[object, ...], axis: int, *, alone: 
     channels_last = declared.layout in ("NHWC", "NDHWC") or (_few(sizes[-1]) and not _few(sizes[min(1, rank - 1)]))
     if axis == 0:
         return "batch" if rank > 1 else None
-    if rank in (4, 5) and (alone or _few(sizes[-1 if channels_last else 1])):
+    # Among several inputs, caches and masks have this rank too, so only a colour image is taken for one.
+    is_image = (
+        rank == 4
+        and sizes[-1 if channels_last else 1] == 3
+        and sizes[2] is None
+        and sizes[1 if channels_last else 3] is None
+    )
+    if rank in (4, 5) and (alone or is_image):
         spatial = ("d", "h", "w")[5 - rank :]
         return ((*spatial, "c") if channels_last else ("c", *spatial))[axis - 1]
     is_tokens = rank == 2 and declared.dtype is not None and not declared.dtype.is_float
