@@ -40,6 +40,13 @@ def test_nesting_has_a_limit(tmp_path):
         wire.read_message(path, SCHEMA, "Box")
 
 
+def test_too_many_items_are_refused_before_they_are_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr(wire, "MAX_NODES", 100)
+    assert len(read(Box(boxes=[{}] * 200, n=range(999)), tmp_path).boxes) == 200
+    with pytest.raises(ModelFileError, match="limit of 100 nodes"):
+        read(Box(boxes=[{}] * 201), tmp_path)
+
+
 def test_what_is_not_a_weight_has_a_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(wire, "MAX_GRAPH_BYTES", 5000)
     assert read(Box(raw=bytes(9000)), tmp_path).raw

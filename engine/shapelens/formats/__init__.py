@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Iterable
 from importlib import import_module
@@ -10,18 +11,20 @@ from typing import TYPE_CHECKING, Any
 
 from shapelens.errors import ModelFileError
 from shapelens.formats.detect import ARCHIVES, FORMATS, kind_of
+from shapelens.formats.wire import MAX_NODES, too_many_nodes
 from shapelens.ir.data import TensorData, Weight
 from shapelens.ir.graph import Model
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-MAX_NODES = 2_000_000
-
 
 def read(path: str | os.PathLike[str]) -> Model:
     """Read a model from its file, or from a folder or archive that holds one. Only content decides the format."""
     path = Path(path)
+    # Reading makes many objects and no garbage, so the collector would only double its time.
+    collects = gc.isenabled()
+    gc.disable()
     try:
         kind = None if path.is_dir() else kind_of(path)
         if kind not in FORMATS:
@@ -32,8 +35,11 @@ def read(path: str | os.PathLike[str]) -> Model:
         raise ModelFileError(f"{path} does not exist; check the path.") from None
     except OSError as error:
         raise ModelFileError(f"{path.name} cannot be read ({error.strerror}); check the file and its disk.") from None
+    finally:
+        if collects:
+            gc.enable()
     if sum(len(function.nodes) for function in model.functions.values()) > MAX_NODES:
-        raise ModelFileError(f"{path.name} has more than the limit of {MAX_NODES:,} nodes; export it in parts.")
+        raise too_many_nodes(path)
     return model
 
 

@@ -23,6 +23,7 @@ Piece: TypeAlias = bytes | FileRange
 MAX_GRAPH_BYTES = 1 << 30
 """The most that a file may hold besides its weights."""
 MAX_DEPTH = 100
+MAX_NODES = 2_000_000
 
 VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
 ON_DISK = 1 << 28
@@ -48,6 +49,10 @@ def content_of(field: bytes) -> Piece:
         return field
     _, offset, length = _RANGE.unpack_from(field)
     return FileRange(Path(os.fsdecode(field[_RANGE.size :])), offset, length)
+
+
+def too_many_nodes(path: Path) -> ModelFileError:
+    return ModelFileError(f"{path.name} has more than the limit of {MAX_NODES:,} nodes; export it in parts.")
 
 
 def read_message(path: Path, schema: Schema, name: str) -> Message:
@@ -107,11 +112,16 @@ class _Walk:
     def message(self, name: str, position: int, stop: int, depth: int) -> bytes:
         if depth > MAX_DEPTH:
             raise ModelFileError(f"{self.path.name} nests deeper than the limit of {MAX_DEPTH}; flatten the model.")
-        parts = []
+        parts, items = [], 0
         while position < stop:
             self.file.seek(position)
             window = self.file.read(min(_WINDOW_BYTES, stop - position))
-            if run := _small_fields(window):
+            run, count = _small_fields(window)
+            items += count
+            # Before any is parsed. A graph may list a stored shape beside each node.
+            if items > 2 * MAX_NODES:
+                raise too_many_nodes(self.path)
+            if run:
                 self._keep(run)
                 parts.append(window[:run])
                 position += run
@@ -150,12 +160,13 @@ class _Walk:
             )
 
 
-def _small_fields(window: bytes) -> int:
-    """How many leading bytes are whole fields too small to hold a weight. This runs once for every node."""
-    at, size = 0, len(window)
+def _small_fields(window: bytes) -> tuple[int, int]:
+    """How many leading bytes are whole fields too small to hold a weight, and how many of those may be nodes."""
+    at, count, size = 0, 0, len(window)
     try:
         while at < size:
             if window[at] & 0x87 == DELIMITED:
+                count += 1
                 length = window[at + 1]
                 if length < 0x80:
                     end = at + 2 + length
@@ -170,7 +181,7 @@ def _small_fields(window: bytes) -> int:
             at = end
     except IndexError:
         pass
-    return at
+    return at, count
 
 
 def _header(buffer: bytes, at: int) -> tuple[int, int, int, int]:
