@@ -44,6 +44,11 @@ def fill_like(ctx: Context, x: Tensor, value: Tensor | None = None, dtype: DType
     return _filled(x.like(dtype), _only(value))
 
 
+def fill_shape_of(ctx: Context, x: Tensor, value: Tensor, dtype: DType | None = None) -> Tensor:
+    """In the value's dtype, unless another is given."""
+    return _filled(Tensor(dtype or value.dtype, x.dims), _only(value))
+
+
 def fill_new(ctx: Context, x: Tensor, shape: Value, value: Tensor | None = None, dtype: DType | None = None) -> Tensor:
     """Another shape in the dtype of `x`, unless a dtype is given."""
     return _filled(shaped(ctx, shape, dtype or x.dtype), _only(value))

@@ -6,11 +6,12 @@ from shapelens.ir.values import UNKNOWN, Constant, Items, Scalar, Tensor, Value
 from shapelens.rules.arguments import Values
 from shapelens.rules.context import Context
 from shapelens.symbolic import Condition, Expr
+from shapelens.types import INT32
 
 
-def report(ctx: Context) -> Value:
+def report(ctx: Context, size: int) -> Tensor:
     """Prints or logs. The result only orders side effects."""
-    return UNKNOWN
+    return Tensor(INT32, (size,))
 
 
 def join_text(ctx: Context, pieces: Values) -> Value:

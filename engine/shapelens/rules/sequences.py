@@ -19,7 +19,7 @@ from shapelens.ir.values import (
     Unknown,
     Value,
 )
-from shapelens.rules.arguments import Dims, Values, as_dims, as_tensor, elements_in, is_none
+from shapelens.rules.arguments import Dims, Values, as_dims, as_tensor, elements_in
 from shapelens.rules.context import Context
 from shapelens.rules.control import get_item
 from shapelens.rules.creation import arange
@@ -276,6 +276,7 @@ def has_element(ctx: Context, value: Value | None) -> Tensor:
     return Tensor(BOOL, (), None if isinstance(value, Unknown) else (value is not None,))
 
 
-def get_element(ctx: Context, value: Value) -> Value:
-    ctx.require(not is_none(value), "the optional value is empty")
+def get_element(ctx: Context, value: Value | None) -> Value:
+    if value is None:
+        ctx.fail("the optional value is empty")
     return value

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from shapelens.ir.values import Constant, Items, Repeated, Scalar, Shape, Tensor, Value
-from shapelens.rules.arguments import Dims, Tensors, as_tensor
+from shapelens.rules.arguments import Dims, Tensors, Values, as_tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, padded
 from shapelens.rules.layout.parts import concat
@@ -89,10 +89,11 @@ def axis_conditions(axes: Value | None) -> list[Truth] | None:
 def gradient_axes(ctx: Context, a: Dims, b: Dims) -> tuple[Tensor, Tensor]:
     """For each of two shapes, the axes of their broadcast on which it has size 1, unless the shapes are equal."""
     rank = len(broadcast_shapes(ctx, a, b))
-    differ = len(a) != len(b) or all_of(*map(eq, a, b)) is False
+    a, b = padded(a, rank), padded(b, rank)
+    differ = all_of(*map(eq, a, b)) is False
 
     def axes(shape: Shape) -> Tensor:
-        ones = [eq(size, 1) for size in padded(shape, rank)]
+        ones = [eq(size, 1) for size in shape]
         if a == b or (differ and all(isinstance(each, bool) for each in ones)):
             return vector(() if a == b else tuple([axis for axis, is_one in enumerate(ones) if is_one]))
         return Tensor(INT64, (ctx.data_size(at_most=rank),))
@@ -111,3 +112,8 @@ def tile_counts(ctx: Context, shape: Dims, target: Dims, rank: int) -> Items:
         ctx.require(ge(size, 1), "a size of {} cannot be tiled", size)
     repeats = [wanted // size for size, wanted in zip(shape, target, strict=False)]
     return numbers(repeats + [1] * (rank - len(repeats)))
+
+
+def chain_offsets(ctx: Context, first: Values, second: Values) -> Items:
+    """Where each of two sequences starts when they are chained."""
+    return numbers((0, len(first)))

@@ -108,10 +108,10 @@ def put_flat(ctx: Context, x: Tensor, indices: Tensor, values: Tensor, combines:
     return _written(ctx, x, values, combines)
 
 
-def overwrite(ctx: Context, x: Tensor, source: Tensor) -> Tensor:
-    """Writes `source`, or where a mask `source` says, all over `x`."""
-    if x.dims is not None and source.dims is not None:
-        stretch_to(ctx, source.dims, x.dims)
+def fill_masked(ctx: Context, x: Tensor, mask: Tensor) -> Tensor:
+    """Writes values in turn where the mask is true."""
+    if x.dims is not None and mask.dims is not None:
+        stretch_to(ctx, mask.dims, x.dims, "the mask")
     return x.like()
 
 

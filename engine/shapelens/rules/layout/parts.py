@@ -13,6 +13,8 @@ from shapelens.rules.elementwise import equal_shapes, same_dtype
 from shapelens.rules.layout.contents import Elements, is_empty, small
 from shapelens.rules.layout.reshaping import unsqueeze, without
 from shapelens.rules.layout.slicing import from_front, part_of, pick
+from shapelens.rules.math.arithmetic import cast
+from shapelens.rules.math.promotion import promoted
 from shapelens.symbolic import Dim, any_of, ceil_div, eq, ge, le, lt, maximum, minimum, select, total
 
 MAX_PARTS = 4096
@@ -99,10 +101,14 @@ def stack(ctx: Context, parts: Tensors, axis: int = 0) -> Tensor:
     return concat(ctx, tuple(rows), axis)
 
 
-def join_sequence(ctx: Context, parts: Value, axis: int = 0, new_axis: bool = False) -> Tensor:
-    """Joins or stacks the items of a sequence, whose length may be a formula."""
+def join_sequence(ctx: Context, parts: Value, axis: int = 0, new_axis: bool = False, promotes: bool = False) -> Tensor:
+    """Joins or stacks the items of a sequence, whose length may be a formula. `promotes` allows mixed dtypes."""
     if not isinstance(parts, Repeated):
-        return (stack if new_axis else concat)(ctx, as_tensors(ctx, parts), axis)
+        tensors = as_tensors(ctx, parts)
+        if promotes and len({each.dtype for each in tensors}) > 1:
+            dtype = promoted(ctx, tensors)
+            tensors = tuple([cast(ctx, each, dtype) for each in tensors])
+        return (stack if new_axis else concat)(ctx, tensors, axis)
     ctx.require(ge(parts.length, 1), "there is nothing to join")
     if isinstance(parts, Pieces) and not new_axis and ctx.axis(axis, parts.whole.rank) == parts.axis:
         return parts.whole

@@ -110,19 +110,20 @@ def flatten(ctx: Context, x: Tensor, first: int = 0, last: int = -1) -> Tensor:
 
 
 def squeeze(ctx: Context, x: Tensor, axes: Ints = (), keeps_others: bool = False) -> Tensor:
-    """Drops these axes, or with none every axis of size 1. With `keeps_others`, a named axis need not be 1."""
+    """Drops these axes, or with none every axis of size 1. With `keeps_others`, a named axis that is not 1 stays."""
     if x.dims is None:
         return x
-    chosen = {ctx.axis(axis, max(x.rank, keeps_others)) for axis in axes}
-    if chosen and not keeps_others:
-        for axis in sorted(chosen):
-            ctx.require(eq(x.dims[axis], 1), "axis {} has size {}, so it cannot be squeezed", axis, x.dims[axis])
-    else:
-        ones = {axis: eq(size, 1) for axis, size in enumerate(x.dims) if axis in chosen or not axes}
-        if not all(isinstance(is_one, bool) for is_one in ones.values()):
+    chosen = {ctx.axis(axis, max(x.rank, keeps_others)) for axis in axes} if axes else range(x.rank)
+    shape = []
+    for axis, size in enumerate(x.dims):
+        is_one = axis in chosen and eq(size, 1)
+        if axis not in chosen or (is_one is False and (keeps_others or not axes)):
+            shape.append(size)
+        elif axes and (not keeps_others or le(size, 1) is True):
+            ctx.require(is_one, "axis {} has size {}, so it cannot be squeezed", axis, size)
+        elif is_one is not True:
             return x.with_shape(None)
-        chosen = {axis for axis, is_one in ones.items() if is_one}
-    return rearranged(x, [size for axis, size in enumerate(x.dims) if axis not in chosen], x.elements)
+    return rearranged(x, shape, x.elements)
 
 
 def unsqueeze(ctx: Context, x: Tensor, axes: Ints) -> Tensor:

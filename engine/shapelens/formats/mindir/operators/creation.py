@@ -22,7 +22,8 @@ bind("FillScalar FillTensor", creation.fill, dtype=dtype_at(2))
 bind("ZerosLike ZerosLikeExt InplaceZero", creation.fill_like, value=ZERO, dtype=dtype_at(1))
 bind("OnesLike OnesLikeExt", creation.fill_like, value=ONE, dtype=dtype_at(1))
 bind("EmptyLike", creation.fill_like, dtype=dtype_at(1))
-bind("FullLike Fills InplaceFillScalar InplaceFillTensor", creation.fill_like, value=Input(1), dtype=dtype_at(2))
+bind("FullLike", creation.fill_shape_of, dtype=dtype_at(2))
+bind("Fills InplaceFillScalar InplaceFillTensor", creation.fill_like, value=Input(1), dtype=dtype_at(2))
 bind("NewZeros", creation.fill_new, value=ZERO, dtype=dtype_at(2))
 bind("NewOnes", creation.fill_new, value=ONE, dtype=dtype_at(2))
 bind("NewEmpty", creation.fill_new, dtype=dtype_at(2))
@@ -61,4 +62,10 @@ bind("MultinomialWithReplacement", sampling.categories, count=Attr("numsamples")
 bind("Randperm", creation.shaped, shape=Attr("max_length"), dtype=DTYPE)
 bind("RandpermV2 RandpermExt", sampling.permutation, dtype=dtype_at(3, INT64))
 bind("RandomChoiceWithMask", sampling.choice_with_mask, count=Attr("count"))
-bind("UniformCandidateSampler LogUniformCandidateSampler", sampling.candidates, count=Attr("num_sampled"))
+bind(
+    "UniformCandidateSampler LogUniformCandidateSampler",
+    sampling.candidates,
+    count=Attr("num_sampled"),
+    true_count=Attr("num_true"),
+)
+bind("Generator", sampling.generator_state)

@@ -57,5 +57,5 @@ bind("IndexFill IndexFillScalar IndexFillTensor InplaceIndexFillScalar InplaceIn
 bind("IndexPut", scattering.put, values=Input(1), indices=Input(2), combines=Attr("accumulate"))
 bind("InplaceIndexPut InnerInplaceIndexPut", scattering.put, combines=Input(3))
 bind("InplacePut", scattering.put_flat, combines=Input(3))
-bind("MaskedScatter InplaceMaskedScatter", scattering.overwrite)
+bind("MaskedScatter InplaceMaskedScatter", scattering.fill_masked)
 bind("DynamicStitch", scattering.stitch)

@@ -5,6 +5,8 @@ from shapelens.rules.layout import blocks, diagonals, padding, parts, reordering
 from shapelens.rules.sources import Attr, Computed, Input, Operands
 
 MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+IS_COMPILED = Computed(lambda node: "axis" not in node.op.attributes)
+"""The releases that take the axis as an input are also more lenient."""
 MODE = Attr("mode")
 IN_HALVES = Attr("paddings_contiguous").via(lambda contiguous: not contiguous)
 IMAGE_LAYOUT = Attr("format", "data_format").via(lambda layout: "NHWC" if layout in (1, "NHWC") else "NCHW")
@@ -29,7 +31,7 @@ bind("ViewDtype", reshaping.reinterpret, dtype=dtype_argument(Input(1)))
 bind("AsStrided", reshaping.strided_view, offset=Input(3))
 bind("Flatten", reshaping.to_matrix)
 bind("FlattenExt", reshaping.flatten, first=Input(1), last=Input(2))
-bind("Squeeze", reshaping.squeeze, axes=Input(1, "axis"))
+bind("Squeeze", reshaping.squeeze, axes=Input(1, "axis"), keeps_others=IS_COMPILED)
 bind("ExpandDims ExpandDimsView Unsqueeze", reshaping.unsqueeze, axes=Input(1, "axis"))
 
 bind("Transpose TransposeView ConjugateTranspose", reordering.transpose, order=Input(1, "perm"))
@@ -40,8 +42,21 @@ bind("Roll", reordering.roll, shifts=Input(1, "shift"), axes=Input(2, "axis"))
 bind("ReverseSequence", reordering.reverse_sequences, time_axis=Attr("seq_dim"), batch_axis=Attr("batch_dim"))
 
 AXIS = Computed(lambda node: node.op.attributes.get("axis", node.inputs[-1] if len(node.inputs) > 1 else None))
-bind("Concat ParallelConcat SequenceConcat", parts.join_sequence, parts=Computed(_operands), axis=AXIS)
-bind("Stack Pack StackExt SequenceStack", parts.join_sequence, parts=Computed(_operands), axis=AXIS, new_axis=True)
+bind(
+    "Concat ParallelConcat SequenceConcat",
+    parts.join_sequence,
+    parts=Computed(_operands),
+    axis=AXIS,
+    promotes=IS_COMPILED,
+)
+bind(
+    "Stack Pack StackExt SequenceStack",
+    parts.join_sequence,
+    parts=Computed(_operands),
+    axis=AXIS,
+    new_axis=True,
+    promotes=IS_COMPILED,
+)
 bind("Split", parts.split_evenly, axis=Input(1, "axis"), count=Input(2, "output_num", default=1))
 bind("SplitV", parts.split, lengths=Attr("size_splits"), axis=Attr("split_dim"))
 bind("SplitWithSize SplitWithSizeView", parts.split, axis=Input(2))
@@ -77,7 +92,7 @@ bind("Padding", padding.widen, width=Attr("pad_dim_size"))
 for axes in (1, 2, 3):
     bind(f"ReflectionPad{axes}D", padding.pad_image, axes=axes, mode="reflect")
     bind(f"ReplicationPad{axes}D", padding.pad_image, axes=axes, mode="edge")
-    bind(f"ReflectionPad{axes}DGrad ReplicationPad{axes}DGrad", elementwise.same, x=Input(1))
+    bind(f"ReflectionPad{axes}DGrad ReplicationPad{axes}DGrad", padding.pad_last_axes, amounts=Input(2), undo=True)
 
 bind("BroadcastTo BroadcastToView DynamicBroadcastTo Expand", repeating.broadcast_to, shape=Input(1, "shape"))
 bind("ExpandAs", repeating.broadcast_like)
