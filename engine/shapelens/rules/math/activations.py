@@ -15,7 +15,7 @@ from shapelens.rules.elementwise import (
     unary,
 )
 from shapelens.rules.math.arithmetic import broadcast_tensors
-from shapelens.rules.math.matrix import require_rank
+from shapelens.rules.nn.windows import ranked
 from shapelens.symbolic import any_of, eq
 from shapelens.types import DType
 
@@ -65,7 +65,7 @@ def bias_add(ctx: Context, x: Tensor, bias: Tensor, axis: int = -1, least_rank: 
     if x.dims is not None:
         ctx.require(x.rank >= least_rank, "the input needs a rank of at least {}, but has shape {}", least_rank, x.dims)
         axis = ctx.axis(axis, x.rank)
-        (length,) = require_rank(ctx, bias, 1, "the bias")
+        (length,) = ranked(ctx, bias, 1, "the bias")
         x = x.with_size(axis, ctx.agree(length, x.shape[axis], "the bias has {} values for {} channels"))
     return unary(ctx, x)
 

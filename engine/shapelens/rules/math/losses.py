@@ -9,8 +9,8 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, stretch_to
 from shapelens.rules.math.activations import SOFTMAX_FLOPS, alike
 from shapelens.rules.math.arithmetic import broadcast_tensors
-from shapelens.rules.math.matrix import require_rank
 from shapelens.rules.math.promotion import Typing, first
+from shapelens.rules.nn.windows import ranked
 from shapelens.types import DType
 
 
@@ -82,14 +82,14 @@ def cross_entropy_with_z(
 def mean_cross_entropy(
     ctx: Context, scores: Tensor, labels: Tensor, gives_gradient: bool = False, shape: Shape = ()
 ) -> Tensor:
-    require_rank(ctx, scores, 2, "the scores")
+    ranked(ctx, scores, 2, "the scores")
     gradient = cross_entropy(ctx, scores, labels)[1]
     return gradient if gives_gradient else scores.with_shape(shape)
 
 
 def dense_cross_entropy(ctx: Context, scores: Tensor, labels: Tensor, column: bool = False) -> tuple[Tensor, Tensor]:
     """Labels are probabilities. Gives each row's loss, and the gradient."""
-    require_rank(ctx, scores, 2, "the scores")
+    ranked(ctx, scores, 2, "the scores")
     shape = equal_shapes(ctx, labels.shape, scores.shape, "the label tensor")
     ctx.flops(SOFTMAX_FLOPS + 1, *shape)
     return scores.with_shape((shape[0], 1) if column else shape[:1]), scores.with_shape(shape)

@@ -8,16 +8,18 @@ from shapelens.rules.arguments import Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, stretch_to
 from shapelens.rules.math.promotion import Typing, first, promoted, strict
+from shapelens.rules.nn.windows import ranked
 from shapelens.symbolic import Dim, any_of, eq, gt, product
 from shapelens.types import DType
 
 
-def require_rank(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape:
+def _operand(ctx: Context, x: Tensor, rank: int, which: str) -> Shape:
     """The shape of `x`, with sizes of its own where even the rank was unknown."""
-    if x.dims is None:
-        return tuple([ctx.data_size() for _ in range(rank)])
-    ctx.require(x.rank == rank, "{} must have rank {}, but has shape {}", what, rank, x.dims)
-    return x.dims
+    return (
+        tuple([ctx.data_size() for _ in range(rank)])
+        if x.dims is None
+        else ranked(ctx, x, rank, f"the {which} operand")
+    )
 
 
 def swapped(shape: Shape, transpose: bool = True) -> Shape:
@@ -58,8 +60,8 @@ def matmul(
     """`ranks` are those that the operands must have, for the operators that take no others."""
     dtype = dtype or typing(ctx, (a, b))
     if ranks:
-        left = require_rank(ctx, a, ranks[0], "the first operand")
-        right = require_rank(ctx, b, ranks[1], "the second operand")
+        left = _operand(ctx, a, ranks[0], "first")
+        right = _operand(ctx, b, ranks[1], "second")
     elif a.dims is None or b.dims is None:
         ctx.uncounted()
         return Tensor(dtype, None)
@@ -121,7 +123,7 @@ def dense(ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None = None) -
 
 def fully_connected(ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None, axis: int | None = None) -> Tensor:
     """Flattens `x` from `axis` on, or without one into as many rows as it fills."""
-    _, width = require_rank(ctx, weight, 2, "the weight")
+    _, width = ranked(ctx, weight, 2, "the weight")
     if axis is None:
         ctx.require(gt(width, 0), "the weight has no columns")
         ctx.require(eq(x.size % width, 0), "the {} elements of {} do not fill rows of {}", x.size, x.shape, width)
@@ -162,7 +164,7 @@ def spliced_affine(
     ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None, context: Ints, transpose: bool
 ) -> Tensor:
     """Joins each frame of `[batch, frames, features]` with those at the offsets in `context`, and multiplies."""
-    batch, frames, features = require_rank(ctx, x, 3)
+    batch, frames, features = ranked(ctx, x, 3)
     ctx.require(bool(context), "the context is empty")
     span = max(context) - min(context)
     ctx.require(gt(frames, span), "there are {} frames, but the context spans {}", frames, span + 1)
@@ -171,7 +173,7 @@ def spliced_affine(
 
 
 def outer(ctx: Context, a: Tensor, b: Tensor) -> Tensor:
-    shape = require_rank(ctx, a, 1, "the first operand") + require_rank(ctx, b, 1, "the second operand")
+    shape = _operand(ctx, a, 1, "first") + _operand(ctx, b, 1, "second")
     ctx.flops(*shape)
     return Tensor(promoted(ctx, (a, b)), shape)
 

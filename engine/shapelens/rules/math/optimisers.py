@@ -6,7 +6,7 @@ from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes
-from shapelens.rules.math.matrix import require_rank
+from shapelens.rules.nn.windows import ranked
 from shapelens.types import DType
 
 
@@ -33,7 +33,7 @@ def update(
     for state in states[1:]:
         equal_shapes(ctx, state.shape, shape, "a state of the optimiser")
     if indices is not None:
-        shape = require_rank(ctx, indices, 1, "the indices") + shape[1:]
+        shape = ranked(ctx, indices, 1, "the indices") + shape[1:]
     if gradient.dims is not None:
         equal_shapes(ctx, gradient.dims, shape, "the gradient")
     ctx.flops(len(states), *shape)

@@ -9,8 +9,8 @@ from shapelens import types
 from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
-from shapelens.rules.math.matrix import require_rank
 from shapelens.rules.math.promotion import complex_of, floating_in_kind, real_part
+from shapelens.rules.nn.windows import ranked
 from shapelens.symbolic import Dim, any_of, eq, ge, maximum, minimum, product
 from shapelens.types import DType
 
@@ -112,7 +112,7 @@ def short_time_pairs(
     if parts:
         _require_parts(ctx, parts[0])
     if window is not None:
-        (width,) = require_rank(ctx, window, 1, "the window")
+        (width,) = ranked(ctx, window, 1, "the window")
         length = width if length is None else ctx.agree(width, length, "the window has {} samples, but a frame has {}")
     sizes = _frames(ctx, (batch,), samples, samples if length is None else length, step, onesided)
     return signal.with_shape((batch, *sizes, 2))
@@ -131,7 +131,7 @@ def short_time(
 
 def spectrogram(ctx: Context, audio: Tensor, length: int, step: int) -> Tensor:
     """From `[samples, channels]`. Frames are padded to a power of two."""
-    samples, channels = require_rank(ctx, audio, 2)
+    samples, channels = ranked(ctx, audio, 2)
     ctx.require(length >= 2 and step >= 1, "a window of {} with a step of {} makes no frames", length, step)
     frames, padded = maximum((samples - length) // step + 1, 0), 1 << (length - 1).bit_length()
     _count(ctx, (channels, frames, padded), (padded,))
@@ -140,7 +140,7 @@ def spectrogram(ctx: Context, audio: Tensor, length: int, step: int) -> Tensor:
 
 def cepstrum(ctx: Context, spectra: Tensor, coefficients: int) -> Tensor:
     ctx.uncounted()
-    return spectra.with_shape((*require_rank(ctx, spectra, 3)[:2], coefficients))
+    return spectra.with_shape((*ranked(ctx, spectra, 3)[:2], coefficients))
 
 
 def window(ctx: Context, length: Dim, dtype: DType = types.FLOAT32, halved: bool = False) -> Tensor:
@@ -155,7 +155,7 @@ def mel_weights(ctx: Context, bins: Dim, length: Dim, dtype: DType = types.FLOAT
 
 
 def correlate(ctx: Context, a: Tensor, b: Tensor, mode: str = "valid") -> Tensor:
-    (first,), (second,) = require_rank(ctx, a, 1), require_rank(ctx, b, 1)
+    (first,), (second,) = ranked(ctx, a, 1), ranked(ctx, b, 1)
     longer, shorter = maximum(first, second), minimum(first, second)
     ctx.require(ge(shorter, 1), "an operand is empty")
     length = {"valid": longer - shorter + 1, "same": longer}.get(mode, first + second - 1)

@@ -6,6 +6,7 @@ from shapelens.formats.onnx.operators import TABLE
 from shapelens.rules.math import linear_algebra, matrix, spectral
 from shapelens.rules.math.einsum import einsum
 from shapelens.rules.math.promotion import like_input
+from shapelens.rules.nn.sources import attributes
 from shapelens.rules.sources import Attr, Computed, Input, Inputs, Source
 
 TRANSPOSED: dict[str, Any] = {"transpose_a": Attr("transA", default=0), "transpose_b": Attr("transB", default=0)}
@@ -16,10 +17,6 @@ SPECTRUM: dict[str, Any] = {"length": Input(1), "inverse": Attr("inverse"), "one
 
 def _when_transposed(name: str, otherwise: str) -> Source:
     return Computed(lambda node: node.op.attributes[name if node.op.attributes.get("transB", 1) else otherwise])
-
-
-def _widths(*names: str) -> Source:
-    return Computed(lambda node: tuple([node.op.attributes[name] for name in names]))
 
 
 bind = TABLE.binder("matrix")
@@ -73,8 +70,8 @@ bind(
     inner=_when_transposed("K", "N"),
     columns=_when_transposed("N", "K"),
 )
-bind("com.microsoft:MatMulNBitsMlp", matrix.projections, pick=(0, 2), inner=Attr("K"), widths=_widths("N", "N"))
-bind("com.microsoft:MatMulNBitsQkv", matrix.projections, inner=Attr("K"), widths=_widths("Nq", "Nkv", "Nkv"))
+bind("com.microsoft:MatMulNBitsMlp", matrix.projections, pick=(0, 2), inner=Attr("K"), widths=attributes("N", "N"))
+bind("com.microsoft:MatMulNBitsQkv", matrix.projections, inner=Attr("K"), widths=attributes("Nq", "Nkv", "Nkv"))
 bind("com.microsoft:CDist", matrix.distances)
 bind("com.microsoft:Inverse", linear_algebra.of_square)
 bind("com.microsoft:Rfft", spectral.real_to_pairs)
