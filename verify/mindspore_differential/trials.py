@@ -45,8 +45,9 @@ class Trial(NamedTuple):
         return re.sub(r"self\.m(\d+)", lambda found: self.members[int(found[1])], text)
 
 
-def recipes_in(path: Path) -> Iterator[str]:
-    for line in path.read_text().splitlines():
+def recipes_named(*patterns: str) -> Iterator[str]:
+    files = sorted({path for pattern in patterns for path in RECIPES.glob(f"{pattern}.txt")})
+    for line in (line for path in files for line in path.read_text().splitlines()):
         if line.strip() and not line.startswith("#"):
             names, _, expressions = line.rpartition("=>")
             for name in names.split() or [""]:

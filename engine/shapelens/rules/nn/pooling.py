@@ -29,19 +29,29 @@ def pool(
     starts_inside: bool = True,
     channels_last: bool = False,
     unbatched: bool = False,
-    whole: bool = False,
     index_dtype: DType = INT64,
 ) -> tuple[Tensor, Tensor]:
     """The pooled image and the place of each maximum. Without `strides`, the windows lie side by side."""
-    if whole:
-        result = pool_whole(ctx, x, channels_last)
-        return result, result.like(index_dtype)
     image = image_of(ctx, x, axes, channels_last, unbatched)
     windows = windows_of(ctx, axes, kernel, _side_by_side(kernel) if strides is None else strides, pads, dilations)
     pairs = zip(windows, image.sizes, strict=True)
     result = image.tensor([window.slide(ctx, size, same, ceil, starts_inside) for window, size in pairs])
     ctx.flops(*result.shape, *(window.kernel for window in windows))
     return result, result.like(index_dtype)
+
+
+def pool_plane(
+    ctx: Context, x: Tensor, kernel: Ints, strides: Ints, pads: Ints, same: bool, ceil: bool, whole: bool
+) -> Tensor:
+    """Pools axes 1 and 2, whether or not channels follow them, and drops no last window."""
+    image = x if x.rank != 3 else x.with_shape((*x.shape, 1))
+    if whole:
+        result = pool_whole(ctx, image, channels_last=True)
+    else:
+        result, _ = pool(
+            ctx, image, kernel, strides, pads, same=same, ceil=ceil, starts_inside=False, channels_last=True
+        )
+    return result if x.rank != 3 else x.with_shape(result.shape[:3])
 
 
 def _side_by_side(kernel: Dims) -> Ints:

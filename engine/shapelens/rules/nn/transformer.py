@@ -126,6 +126,9 @@ def grouped_attention(
         queries = heads_of(ctx, query, "BSH", heads, "the query")
         keys = heads_of(ctx, key, "BSH", key_heads, "the key")
         equal_shapes(ctx, (value or key).shape, key.shape, "the value")
+        if past_key is not None:
+            paired = any_of(eq(keys.length, queries.length), eq(keys.length, 0))
+            ctx.require(paired, "there are {} new keys for {} queries", keys.length, queries.length)
     if query_lengths is None:
         message = "{} tokens can follow a cache only in a batch of 1, but the batch is {}"
         alone = any_of(le(queries.length, 1), eq(queries.length, total), eq(queries.batch, 1))
@@ -230,3 +233,12 @@ def generate(ctx: Context, ids: Tensor, length: Dim, sequences: Dim | None = Non
     front = at_least_rank(ctx, ids, 2)[:1] + (() if sequences is None else (sequences,))
     ctx.uncounted()
     return Tensor(INT32, (*front, length)), Tensor(None, None if sequences is None else front)
+
+
+def attention_block(ctx: Context, query: Tensor, key: Tensor, heads: int, size: int) -> tuple[Tensor, ...]:
+    """Attention with all its projections: the result, the keys (transposed) and the values."""
+    batch, length = (1, *at_least_rank(ctx, query, 2, "the query"))[-3:-1]
+    keys = at_least_rank(ctx, key, 2, "the key")[1]
+    ctx.uncounted()
+    shapes = (batch, length, heads * size), (batch, heads, size, keys), (batch, heads, keys, size)
+    return tuple(map(query.with_shape, shapes))

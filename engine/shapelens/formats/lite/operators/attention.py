@@ -1,5 +1,5 @@
 from shapelens.formats.lite.operators import TABLE
-from shapelens.rules.nn import gradients, recurrent
+from shapelens.rules.nn import gradients, recurrent, transformer
 from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("attention")
@@ -20,8 +20,8 @@ bind(
     gates=4,
     width=Attr("input_size"),
     hidden=Attr("hidden_size"),
-    layers=Attr("num_layers"),
+    layers=1,
     bidirectional=Attr("bidirectional"),
     biased=Attr("has_bias"),
 )
-bind("Attention", gradients.alike, operands=Inputs(), pick=(0,))
+bind("Attention", transformer.attention_block, heads=Attr("head_num"), size=Attr("head_size"))

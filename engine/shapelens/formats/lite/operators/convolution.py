@@ -1,6 +1,8 @@
 from shapelens.formats.lite.operators import TABLE
+from shapelens.ir.values import Tensor
 from shapelens.rules.nn import convolution
 from shapelens.rules.sources import Attr, Computed, Input, Operands
+from shapelens.symbolic import Dim
 
 bind = TABLE.binder("convolution")
 
@@ -14,6 +16,14 @@ def _transposed_dilations(node: Operands) -> object:
     return None if node.op.attributes["pad_mode"] == "VALID" else node.op.attributes.get("dilation")
 
 
+def _transposed_groups(node: Operands) -> Dim | None:
+    """The weight's last axis is all the channels, unless it is 1 and each channel is a group."""
+    weight = node.inputs[1]
+    if isinstance(weight, Tensor) and weight.shape[-1] == 1 and node.op.attributes["group"] in (0, weight.shape[0]):
+        return weight.shape[0]
+    return None
+
+
 FILTERS = {
     "bias": Input(2),
     "strides": Attr("stride"),
@@ -23,14 +33,16 @@ FILTERS = {
     "kernel_last": True,
     "mixed": True,
 }
-bind("Conv2DFusion AdderFusion", convolution.convolve, pads=Attr("pad_list"), dilations=Attr("dilation"), **FILTERS)
+FORWARD = {**FILTERS, "pads": Attr("pad_list"), "dilations": Attr("dilation")}
+bind("Conv2DFusion", convolution.convolve, **FORWARD)
+bind("AdderFusion", convolution.convolve, **FORWARD | {"same": False})
 bind(
     "Conv2dTransposeFusion",
     convolution.convolve_transposed,
     pads=Computed(_transposed_pads),
     dilations=Computed(_transposed_dilations),
     output_padding=Attr("output_paddings"),
-    **FILTERS,
+    **FILTERS | {"groups": Computed(_transposed_groups)},
 )
 
 

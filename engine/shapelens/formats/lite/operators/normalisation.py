@@ -5,9 +5,8 @@ from shapelens.rules.sources import Attr, Inputs
 
 bind = TABLE.binder("normalisation")
 
-bind("BatchNorm FusedBatchNorm", normalisation.batch_norm, parameters=Inputs(1, 5), channels_last=True)
-bind("InstanceNorm", normalisation.instance_norm, parameters=Inputs(1, 3), pick=(0,))
-bind("GroupNormFusion LRN LpNormalization L2NormalizeFusion", normalisation.normalise)
+bind("BatchNorm FusedBatchNorm", normalisation.batch_norm, parameters=Inputs(1, 3), channels_last=True)
+bind("InstanceNorm GroupNormFusion LRN LpNormalization L2NormalizeFusion", normalisation.normalise)
 bind(
     "LayerNormFusion",
     normalisation.layer_norm_flat,

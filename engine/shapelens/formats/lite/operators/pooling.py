@@ -6,16 +6,13 @@ bind = TABLE.binder("pooling")
 
 bind(
     "MaxPoolFusion AvgPoolFusion",
-    pooling.pool,
+    pooling.pool_plane,
     kernel=Attr("kernel_size", default=()),
     strides=Attr("strides", default=()),
-    pads=Attr("pad"),
+    pads=Attr("pad", default=()),
     same=Attr("pad_mode").via(lambda mode: mode == "SAME"),
     ceil=Attr("round_mode").via(lambda mode: mode == "CEIL"),
     whole=Attr("global"),
-    starts_inside=False,
-    channels_last=True,
-    pick=(0,),
 )
 bind("MaxPoolGrad AvgPoolGrad", gradients.alike, operands=Inputs(), each=1, pick=(0,))
 bind("Resize", resize.resize_rounding, height=Attr("new_height"), width=Attr("new_width"))
