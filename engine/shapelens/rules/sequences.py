@@ -107,8 +107,8 @@ def repeat(ctx: Context, sequence: Value, times: Dim) -> Value:
 def subsequence(ctx: Context, sequence: Value, start: Dim | None, stop: Dim | None, step: Dim | None) -> Value:
     span = Span(start, stop, 1 if step is None else step)
     length = span_length(ctx, span, _length(sequence))
-    if isinstance(sequence, Items) and not any(isinstance(each, Expr) for each in span):
-        return Items(sequence.items[slice(*span)], sequence.is_list)
+    if isinstance(sequence, Items) and (fixed := span.fixed()):
+        return Items(sequence.items[fixed], sequence.is_list)
     return _mixed(sequence, NEVER, length)
 
 
@@ -117,10 +117,10 @@ def set_subsequence(ctx: Context, sequence: Value, source: Value, start: Dim, st
     ctx.require(
         any_of(eq(step, 1), eq(_length(source), replaced)), "{} items cannot replace {}", _length(source), replaced
     )
-    fixed = not any(isinstance(each, Expr) for each in (start, stop, step))
+    fixed = Span(start, stop, step).fixed()
     if isinstance(sequence, Items) and isinstance(source, Items) and fixed:
         items = list(sequence.items)
-        items[slice(start, stop, step)] = source.items
+        items[fixed] = source.items
         return Items(tuple(items), sequence.is_list)
     return _mixed(sequence, as_repeated(_sequence(source)).element, _length(sequence) - replaced + _length(source))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from shapelens.ir.values import Constant, Items, Repeated, Scalar, Shape, Tensor, Value
+from shapelens.ir.values import MAX_ELEMENTS, Constant, Items, Repeated, Scalar, Shape, Tensor, Value
 from shapelens.rules.arguments import Dims, Tensors, Values, as_tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, padded
@@ -108,6 +108,7 @@ def concat_offsets(ctx: Context, parts: Tensors, axis: int = 0) -> Tensor:
 
 def tile_counts(ctx: Context, shape: Dims, target: Dims, rank: int) -> Items:
     """The repeats that stretch a shape's sizes of 1 to the target."""
+    ctx.require(rank <= MAX_ELEMENTS, "no tensor has rank {}", rank)
     for size in shape:
         ctx.require(ge(size, 1), "a size of {} cannot be tiled", size)
     repeats = [wanted // size for size, wanted in zip(shape, target, strict=False)]

@@ -43,6 +43,7 @@ END = 2**63 - 1
             {"axis": 0},
             "error: the operands must have one dtype, but are float32 and int64",
         ),
+        ("com.microsoft:QLinearConcat", [1.0, 0, "uint8[2]", 1.0, 0, "uint8[n]", 1.0, 0], {"axis": 0}, "uint8[n + 2]"),
         ("Split", ["7"], {"outputs": 3, "num_outputs": 3}, "3; 3; 1"),
         ("Split", ["6"], {"outputs": 4, "num_outputs": 4}, "2; 2; 2; 0"),
         ("Split", ["7"], {"outputs": 3}, "error: size 7 on axis 0 cannot be split into 3 equal parts"),
@@ -130,3 +131,9 @@ def test_a_range_of_positions_limits_the_length():
     analysis = shapelens.load(model_path("onnx/net_gpt2_cache_script")).symbolic()
     assert analysis.evaluate(batch=1, past=60, seq=4).ok
     assert not analysis.evaluate(batch=1, past=61, seq=4).ok
+
+
+def test_a_mask_must_cover_the_positions_that_index_it():
+    analysis = shapelens.load(model_path("onnx/net_llama_cache_dynamo")).symbolic({"attention_mask": "batch,total"})
+    assert analysis.evaluate(batch=1, past=56, seq=4, total=60).ok
+    assert not analysis.evaluate(batch=1, past=56, seq=4, total=59).ok

@@ -25,6 +25,8 @@ def require_in_range(ctx: Context, indices: Tensor, size: Dim, axis: int) -> Non
         return
     message = "index {} is out of range on axis {}, which has size {}"
     known = [each for each in indices.elements or () if isinstance(each, int | Expr)]
+    if (has_places := ge(size, 1)) is not True and indices.extremes is None and int not in map(type, known):
+        ctx.require(any_of(has_places, is_empty(indices.dims)), "axis {} is empty, so no index is in range", axis)
     if indices.extremes is not None:
         (least, greatest), unused = indices.extremes, is_empty(indices.dims)
         ctx.require(any_of(unused, lt(greatest, size)), message, greatest, axis, size)
@@ -32,10 +34,9 @@ def require_in_range(ctx: Context, indices: Tensor, size: Dim, axis: int) -> Non
     elif known:
         numbers = [each for each in known if isinstance(each, int)]
         formulas = [each for each in known if isinstance(each, Expr)]
-        for index in dict.fromkeys([max(numbers), min(numbers), *formulas] if numbers else formulas):
+        ends: list[Dim] = [max(numbers), min(numbers)] if numbers else []
+        for index in dict.fromkeys([*ends, *formulas]):
             ctx.require(all_of(ge(index, -size), lt(index, size)), message, index, axis, size)
-    elif (has_places := ge(size, 1)) is not True:
-        ctx.require(any_of(has_places, is_empty(indices.dims)), "axis {} is empty, so no index is in range", axis)
 
 
 def _shared_batch(ctx: Context, x: Tensor, indices: Tensor, count: int) -> Shape:
@@ -114,7 +115,8 @@ def addressed(ctx: Context, shape: Shape, indices: Tensor, skipped: int = 0) -> 
         raise Undecided("the rank depends on the last size of the indices")
     for part in range(depth):
         column = None if indices.elements is None else indices.elements[part::depth]
-        known = Tensor(indices.dtype, indices.shape[:-1], column, None, indices.extremes if depth == 1 else None)
+        extremes = indices.columns[part] if indices.columns else indices.extremes if depth == 1 else None
+        known = Tensor(indices.dtype, indices.shape[:-1], column, None, extremes)
         require_in_range(ctx, known, shape[skipped + part], skipped + part)
     return shape[skipped + depth :]
 

@@ -16,8 +16,15 @@ Elements: TypeAlias = tuple[Element, ...]
 
 def small(shape: Sequence[Dim] | None) -> Ints | None:
     """The shape, if it is fixed and a tensor of it is small enough for its contents to be followed."""
-    sizes = tuple([size for size in shape or () if isinstance(size, int) and size <= MAX_ELEMENTS])
-    return sizes if shape is not None and len(sizes) == len(shape) and math.prod(sizes) <= MAX_ELEMENTS else None
+    if shape is None:
+        return None
+    sizes, count = [], 1
+    for size in shape:
+        # An empty axis counts as 1, since following the other axes is work all the same.
+        if not isinstance(size, int) or size < 0 or (count := count * (size or 1)) > MAX_ELEMENTS:
+            return None
+        sizes.append(size)
+    return tuple(sizes)
 
 
 def tracked(x: Tensor) -> Ints | None:
@@ -46,13 +53,9 @@ def along(elements: Elements, sizes: Ints, axis: int, places: Sequence[int]) -> 
 
 def rearranged(x: Tensor, shape: Sequence[Dim], elements: Elements | None, layout: str | None = None) -> Tensor:
     """A tensor that holds every number of `x` and no other."""
-    return Tensor(
-        x.dtype, tuple(shape), elements if elements is not None and _fits(shape) else None, layout, x.extremes
-    )
-
-
-def _fits(shape: Sequence[Dim]) -> bool:
-    return small(shape) is not None
+    if elements is not None and small(shape) is None:
+        elements = None
+    return Tensor(x.dtype, tuple(shape), elements, layout, x.extremes)
 
 
 def is_empty(shape: Shape) -> Truth:

@@ -13,7 +13,7 @@ from shapelens.rules.elementwise import equal_shapes, same_dtype
 from shapelens.rules.layout.contents import Elements, is_empty, small
 from shapelens.rules.layout.reshaping import unsqueeze, without
 from shapelens.rules.layout.slicing import from_front, part_of, pick
-from shapelens.rules.math.arithmetic import cast
+from shapelens.rules.math.arithmetic import cast, extremes_of
 from shapelens.rules.math.promotion import promoted
 from shapelens.symbolic import Dim, any_of, ceil_div, eq, ge, le, lt, maximum, minimum, select, total
 
@@ -60,7 +60,10 @@ def concat(ctx: Context, parts: Tensors, axis: int = 0, skips_empty: bool = Fals
         shape[axis] += ctx.data_size()
     layout = next((part.layout for part in parts if part.layout), None)
     joined = [parts[index] for index, _ in known]
-    return Tensor(dtype, tuple(shape), _joined(joined, small(shape), axis), layout, _extremes(parts))
+    elements, columns = _joined(joined, small(shape), axis), None
+    if axis == len(shape) - 1 and len(parts) == shape[axis] and all(part.dims and part.dims[-1] == 1 for part in parts):
+        columns = tuple(map(extremes_of, parts)) if any(part.extremes for part in parts) else None
+    return Tensor(dtype, tuple(shape), elements, layout, _extremes(parts), columns)
 
 
 def _adds_nothing(shape: Dims, axis: int) -> bool:

@@ -11,7 +11,7 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
 from shapelens.rules.layout.contents import along, checked_shape, distinct_axes, never_negative, small
 from shapelens.rules.layout.reshaping import may_be_placeholder, without
-from shapelens.symbolic import Dim, all_of, ceil_div, eq, ge, le, lt, maximum, minimum, ne, select
+from shapelens.symbolic import Dim, Expr, all_of, ceil_div, eq, ge, le, lt, maximum, minimum, ne, select
 
 # Exporters write "to the end" as the largest or smallest integer, of 32 bits or of 64.
 _ENDLESS = 2**31 - 2
@@ -23,6 +23,13 @@ class Span(NamedTuple):
     start: Dim | None = None
     stop: Dim | None = None
     step: Dim = 1
+
+    def fixed(self) -> slice | None:
+        """The slice, unless it depends on sizes."""
+        start, stop, step = self
+        if isinstance(start, Expr) or isinstance(stop, Expr) or isinstance(step, Expr) or step == 0:
+            return None
+        return slice(start, stop, step)
 
 
 def from_front(place: Dim, size: Dim) -> Dim:
@@ -75,11 +82,8 @@ def cut(ctx: Context, x: Tensor, spans: Mapping[int, Span]) -> Tensor:
     shape, elements = list(x.shape), x.elements
     for axis, span in spans.items():
         if elements is not None:
-            sizes = small(shape)
-            if sizes is not None and all(each is None or isinstance(each, int) for each in span) and span.step != 0:
-                elements = along(elements, sizes, axis, range(sizes[axis])[slice(*span)])
-            else:
-                elements = None
+            sizes, fixed = small(shape), span.fixed()
+            elements = along(elements, sizes, axis, range(sizes[axis])[fixed]) if sizes and fixed else None
         shape[axis] = span_length(ctx, span, shape[axis])
     return Tensor(x.dtype, tuple(shape), elements, x.layout, x.extremes if tuple(shape) == x.dims else None)
 
@@ -137,7 +141,9 @@ def part_of(x: Tensor, axis: int, start: Dim, length: Dim) -> Tensor:
     """`length` places from `start`, which are known to exist."""
     part = x.with_size(axis, length)
     if x.elements is not None and isinstance(start, int) and isinstance(length, int) and (sizes := small(x.shape)):
-        return Tensor(x.dtype, part.dims, along(x.elements, sizes, axis, range(start, start + length)), x.layout)
+        places = range(sizes[axis])[start : start + length]
+        if len(places) == length:
+            return Tensor(x.dtype, part.dims, along(x.elements, sizes, axis, places), x.layout)
     return part
 
 

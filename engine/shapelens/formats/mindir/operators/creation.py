@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules import creation, elementwise, sampling
@@ -35,7 +37,12 @@ bind("Arange", creation.arange, dtype=dtype_at(3), must_approach=True)
 bind("LinSpace", creation.spaced)
 bind("LinSpaceExt", creation.spaced, dtype=dtype_at(3, FLOAT32))
 bind("LogSpace", creation.spaced, count=Attr("steps"), dtype=DTYPE, least=0)
-TRIANGLE = {"rows": Attr("row"), "columns": Attr("col"), "offset": Attr("offset", default=0), "dtype": DTYPE}
+TRIANGLE: dict[str, Any] = {
+    "rows": Attr("row"),
+    "columns": Attr("col"),
+    "offset": Attr("offset", default=0),
+    "dtype": DTYPE,
+}
 bind("TrilIndices", creation.triangle_indices, **TRIANGLE)
 bind("TriuIndices", creation.triangle_indices, upper=True, **TRIANGLE)
 

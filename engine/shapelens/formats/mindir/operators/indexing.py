@@ -1,10 +1,12 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.rules import elementwise
 from shapelens.rules.indexing import gathering, scattering
 from shapelens.rules.layout import slicing
 from shapelens.rules.sources import Attr, Input
 
-ALONG = {"axis": Input(1), "indices": Input(2), "updates": Input(3)}
+ALONG: dict[str, Any] = {"axis": Input(1), "indices": Input(2), "updates": Input(3)}
 REDUCES = Input(4, "reduction").via(lambda reduction: reduction not in (0, 3, "none", "update"))
 
 bind = TABLE.binder("indexing")

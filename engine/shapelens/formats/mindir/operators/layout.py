@@ -4,7 +4,6 @@ from shapelens.rules import control, elementwise
 from shapelens.rules.layout import blocks, diagonals, padding, parts, reordering, repeating, reshaping, slicing
 from shapelens.rules.sources import Attr, Computed, Input, Operands
 
-MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 IS_COMPILED = Computed(lambda node: "axis" not in node.op.attributes)
 """The releases that take the axis as an input are also more lenient."""
 MODE = Attr("mode")
@@ -22,7 +21,7 @@ bind = TABLE.binder("layout")
 bind("Identity identity IdentityN TensorMove Clone Contiguous Copy Detach StopGradient", control.identity)
 bind("AShardIdentity ConvertToDynamic GpuConvertToDynamicShape ErrorOnDynamicShapeInput", control.identity)
 bind("ConvertToAdapterTensor ConvertToMsTensor InplaceStopGradient InsertGradientOf HookBackward", control.identity)
-bind("MoveTo CopyToDevice CopyToHost FormatCast SameTypeShape CheckBprop", control.identity)
+bind("MoveTo CopyToDevice CopyToHost FormatCast Reshard SameTypeShape CheckBprop", control.identity)
 bind("DataFormatDimMap DataFormatVecPermute", elementwise.same)
 
 bind("Reshape View FlattenGrad", reshaping.reshape, shape=Input(1, "shape"))
@@ -75,7 +74,11 @@ bind(
     starts=Input(1, "begin"),
     stops=Input(2, "end"),
     steps=Input(3, "strides"),
-    **{name: Input(index, name) for index, name in enumerate(MASKS, start=4)},
+    begin_mask=Input(4, "begin_mask"),
+    end_mask=Input(5, "end_mask"),
+    ellipsis_mask=Input(6, "ellipsis_mask"),
+    new_axis_mask=Input(7, "new_axis_mask"),
+    shrink_axis_mask=Input(8, "shrink_axis_mask"),
 )
 bind("TensorCopySlices", slicing.write_slice)
 bind("SliceGrad", slicing.slice_gradient)

@@ -45,5 +45,6 @@ for name, test in {"equal": eq, "lt": lt, "le": le, "greater_than": gt, "greater
 bind("JoinedStr", effects.join_text, pieces=Inputs())
 bind("raise", effects.stop, message=Inputs(1, -1))
 bind("Assert", effects.check)
-bind("Print", effects.report, size=1)
-bind("ScalarSummary ImageSummary TensorSummary HistogramSummary", effects.report, size=0)
+bind("Print ImageSummary HistogramSummary", effects.report, size=1)
+bind("ScalarSummary TensorSummary", effects.report, size=0)
+bind("ImageSummary HistogramSummary", effects.report, since=203, size=0)

@@ -11,14 +11,18 @@ from typing import TypeAlias
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.ir.graph import Functor, Operator
 from shapelens.ir.values import Items, Shape, Tensor, Undecided, Value
-from shapelens.rules.arguments import Dims, Ints, Tensors, Values
+from shapelens.rules.arguments import Dims, Ints, Tensors, Values, as_dims
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import padded
 from shapelens.rules.layout.slicing import from_front
+from shapelens.rules.sequences import to_tensor
 from shapelens.rules.shapes import axes_where, numbers
-from shapelens.rules.sources import Attr, Inputs
+from shapelens.rules.sources import Attr, Computed, Inputs
 from shapelens.rules.table import Row, Rule
 from shapelens.symbolic import Dim, all_of, any_of, eq, ne, product, total
+from shapelens.types import INT64
+
+_GIVES_TUPLES = 203
 
 Tuples: TypeAlias = Sequence[Sequence[Dim] | Items]
 
@@ -55,9 +59,13 @@ def _reduction(ctx: Context, x: Tensor, axes: Ints, state: bool = False) -> Tupl
     ]
 
 
+def _kept_shape(ctx: Context, x: Tensor, axes: Ints) -> Tuples:
+    return _reduction(ctx, x, axes)[:1]
+
+
 def _deviation(ctx: Context, x: Tensor, axes: Ints) -> Tuples:
     count = product([x.shape[axis] for axis in _reduced_axes(ctx, x, axes)])
-    return [_reduction(ctx, x, axes)[0], [count - 1], [count]]
+    return [*_kept_shape(ctx, x, axes), [count - 1], [count]]
 
 
 def _product(ctx: Context, x: Tensor, axes: Ints) -> Tuples:
@@ -106,7 +114,7 @@ def _batch_gather(ctx: Context, values: Tensor, indices: Tensor, x: Tensor, axis
     return [
         (-1, *values.shape[batch_axes:]),
         (-1, *indices.shape[batch_axes:]),
-        (product(x.shape[:batch_axes]), *(1,) * (indices.rank - batch_axes)),
+        (product(x.shape[:batch_axes]), *[1 for _ in indices.shape[batch_axes:]]),
         (*values.shape[:batch_axes], x.shape[ctx.axis(axis, x.rank)], *values.shape[indices.rank :]),
     ]
 
@@ -196,6 +204,7 @@ def _row(rule: Rule, **arguments: object) -> Row:
 _FUNCTIONS = {
     "BroadcastGradientArgs": _row(_broadcast, operands=Inputs()),
     "CalBatchGather": _row(_batch_limits),
+    "Concat": _row(_concat, parts=Inputs(), axis=Attr("state")),
     "Diagonal": _row(_diagonal),
     "ReduceShape": _row(_reduction),
     "Sort_1": _row(_sort_order),
@@ -208,6 +217,7 @@ _FUNCTIONS = {
     "g_matmul_ext_bprop_shapecalc": _row(_matmul),
     "g_matmul_ext_transpose_perm_shapecalc": _row(_matrix_order),
     "g_meshgrid": _row(_meshgrid),
+    "g_min_or_max_grad": _row(_kept_shape),
     "g_narrow": _row(_narrow),
     "g_prod_ext": _row(_product),
     "g_reduce_prod": _row(_product),
@@ -215,19 +225,32 @@ _FUNCTIONS = {
     "g_select_broadcast": _row(_broadcast, operands=Inputs()),
     "g_select_ext": _row(_margins),
     "g_sort_2": _row(_sort_places),
+    "g_sumgrad_shapecalc": _row(_reduction),
     "g_tile": _row(_tile),
     "g_topk_1": _row(_top_rows),
     "g_topk_2": _row(_top_places),
 }
 
 
-def _shape_calc(ctx: Context, functor: Functor, inputs: Values) -> Value:
+def _shape_calc(ctx: Context, functor: Functor, inputs: Values, values: Ints | None, version: int) -> Value:
+    """Old releases pass the shape of each input that is not among `values`, and give tensors in place of tuples."""
     name = functor.name.removeprefix("ShapeCalc_")
     if name not in _FUNCTIONS:
         raise Undecided(f"the file does not say what the shape function {name} computes")
+    if values is not None:
+        inputs = tuple([each if at in values else Tensor(None, as_dims(ctx, each)) for at, each in enumerate(inputs)])
     found = _FUNCTIONS[name].apply(ctx, Operator(name, {"state": functor.state}), inputs)
-    tuples = tuple([each if isinstance(each, Items) else numbers(each) for each in found])
-    return tuples[0] if len(tuples) == 1 else Items(tuples)
+    results: Values = tuple([each if isinstance(each, Items) else numbers(each) for each in found])
+    if version < _GIVES_TUPLES:
+        results = tuple([to_tensor(ctx, each, INT64) for each in results])
+    return results[0] if len(results) == 1 else Items(results)
 
 
-TABLE.binder("shape")("ShapeCalc", _shape_calc, functor=Attr("functor"), inputs=Inputs())
+TABLE.binder("shape")(
+    "ShapeCalc",
+    _shape_calc,
+    functor=Attr("functor"),
+    inputs=Inputs(),
+    values=Attr("value_depend"),
+    version=Computed(lambda node: node.op.version),
+)

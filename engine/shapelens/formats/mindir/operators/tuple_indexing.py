@@ -6,6 +6,8 @@ other. Each knows the kinds of the entries, as eight TypeIds of which the unused
 
 from __future__ import annotations
 
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.ir.values import Items, Scalar, Tensor, Undecided, Value
 from shapelens.rules.arguments import Dims, Ints, Tensors, as_dims, as_ints, as_tensor
@@ -25,8 +27,16 @@ def _named(kinds: Ints) -> int:
     return sum(kind not in (0, ELLIPSIS) for kind in kinds)
 
 
+def _unnamed(ctx: Context, x: Tensor, kinds: Ints, added: int) -> int:
+    """How many axes no entry names, when `added` of the entries are new axes."""
+    count = x.rank + added - _named(kinds)
+    ctx.require(0 <= count <= x.rank, "{} indices do not fit an input of rank {}", _named(kinds) - added, x.rank)
+    return count
+
+
 def _axis_of(ctx: Context, x: Tensor, entry: int, kinds: Ints, new_axes: int) -> int:
     """The axis that an entry indexes. Each bit of `new_axes` is an entry that indexes none."""
+    entry = ctx.axis(entry, MAX_ENTRIES)
     axis = entry - (new_axes & ((1 << entry) - 1)).bit_count() if kinds else 0
     if ELLIPSIS in kinds[: entry + 1]:
         axis += x.rank + new_axes.bit_count() - _named(kinds) - 1
@@ -74,7 +84,7 @@ def _index_shapes(ctx: Context, x: Tensor, place: int, entries: Tensors, kinds: 
     The entries for an ellipsis come after all the others, and so do their shapes.
     """
     named = _named(kinds)
-    covered = x.rank + added - named if ELLIPSIS in kinds else 0
+    covered = _unnamed(ctx, x, kinds, added) if ELLIPSIS in kinds else 0
     given = [kind for kind in kinds if kind not in (0, ELLIPSIS)] + [SLICE] * covered
     before = kinds.index(ELLIPSIS) if covered > 0 else named
     order = [*range(before), *range(named, len(given)), *range(before, named)]
@@ -105,13 +115,13 @@ def _value_shape(
 ) -> Items:
     """For `x[index] = value`: whether it writes nothing (0), all (1) or some (-1), and `value` without the new axes."""
     has_true, has_sequence, writes_all = flags
-    kept = []
+    kept, whole = [], [True] * _unnamed(ctx, x, kinds, added)
     for kind in kinds:
-        kept += {NEW_AXIS: [False], SLICE: [True], ELLIPSIS: [True] * (x.rank + added - _named(kinds))}.get(kind, [])
+        kept += {NEW_AXIS: [False], SLICE: [True], ELLIPSIS: whole}.get(kind, [])
     if place != -1:
         place = min(place, len(kept))
         kept[place:place] = [False] if has_true and not has_sequence else [True] * len(fancy)
-    kept += [True] * (0 if ELLIPSIS in kinds else x.rank + added - _named(kinds))
+    kept += [] if ELLIPSIS in kinds else whole
     ctx.require(value.rank <= len(kept), "the value has rank {}, but its place has rank {}", value.rank, len(kept))
     shape = [size for size, stays in zip(value.shape, kept[len(kept) - value.rank :], strict=True) if stays]
     place = max(place - [*kept, True].index(True), 0)
@@ -121,7 +131,11 @@ def _value_shape(
 
 KINDS = Attr("tuple_index_types", default=())
 ADDED = Attr("expand_dims_cnt", default=0)
-ENTRY = {"entry": Attr("tuple_index_axis", default=0), "kinds": KINDS, "new_axes": Attr("expand_dims_mask", default=0)}
+ENTRY: dict[str, Any] = {
+    "entry": Attr("tuple_index_axis", default=0),
+    "kinds": KINDS,
+    "new_axes": Attr("expand_dims_mask", default=0),
+}
 
 # Before 2.3 these gave tensors, in another order.
 bind = TABLE.binder("shape")

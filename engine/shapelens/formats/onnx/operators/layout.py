@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.rules import elementwise
@@ -5,7 +7,7 @@ from shapelens.rules.layout import blocks, diagonals, packing, padding, parts, r
 from shapelens.rules.sources import Attr, Computed, Input, Inputs
 
 AXIS = Attr("axis")
-CODES = {"axis": AXIS, "bits": Attr("bits"), "radix": Attr("radix"), "group": Attr("group_size")}
+CODES: dict[str, Any] = {"axis": AXIS, "bits": Attr("bits"), "radix": Attr("radix"), "group": Attr("group_size")}
 
 bind = TABLE.binder("layout")
 bind(
@@ -27,6 +29,7 @@ bind(
     batch_axis=Attr("batch_axis", default=1),
 )
 bind("Concat", parts.concat, parts=Inputs(), axis=Attr("axis", default=1), skips_empty=True)
+bind("com.microsoft:QLinearConcat", parts.concat, parts=Computed(lambda node: tuple(node.inputs[2::3])), axis=AXIS)
 bind(
     "Split",
     parts.split_outputs,
@@ -35,7 +38,7 @@ bind(
     last_is_short=Computed(lambda node: "num_outputs" in node.op.attributes),
 )
 bind(
-    "Slice",
+    "Slice DynamicSlice",
     slicing.slice_axes,
     starts=Input(1, "starts"),
     stops=Input(2, "ends"),
