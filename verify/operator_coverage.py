@@ -64,9 +64,8 @@ def mindir_section(tally: Tally) -> list[str]:
     marks = {name: "°" if name in checked else "†" for name in operators.keys() - (checked & tally.by_kernel)}
     summary = (
         f"{len(operators)} primitives have a rule. Of these, {len(checked & tally.by_kernel)} were checked against the "
-        f"CPU kernels of MindSpore 2.10 or 2.0, at random shapes and arguments. Another {len(checked - tally.by_kernel)}"
-        ", marked °, were checked against what its compiler infers. That run does not reach those marked †: plumbing "
-        "and control flow, old names, and primitives that only other devices or the compiler's own passes use."
+        f"CPU kernels of MindSpore 2.10 or 2.0, at random shapes and arguments. The {len(checked - tally.by_kernel)} "
+        "marked ° were checked against what its compiler infers. That run does not cover those marked †."
     )
     return ["## MindIR\n", paragraph(summary), *by_family(operators, marks)]
 

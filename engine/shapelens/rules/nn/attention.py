@@ -27,7 +27,7 @@ class Heads(NamedTuple):
         return tuple([self.number * self.size if letter == "H" else sizes[letter] for letter in layout])
 
 
-def _divides(part: Dim, whole: Dim) -> Truth:
+def divides(part: Dim, whole: Dim) -> Truth:
     return all_of(ge(part, 1), eq(whole % maximum(part, 1), 0))
 
 
@@ -35,8 +35,8 @@ def heads_of(ctx: Context, x: Tensor, layout: str, number: Dim, what: str) -> He
     """`layout` names the axes: Batch, Sequence, Number of heads, their Depth or both as Hidden, or packed Tokens."""
     sizes = dict(zip(layout.replace("T", "S"), ranked(ctx, x, len(layout), what), strict=True))
     if "H" in sizes:
-        divides = _divides(number, sizes["H"])
-        ctx.require(divides, "{} has width {}, which does not make {} equal heads", what, sizes["H"], number)
+        whole = divides(number, sizes["H"])
+        ctx.require(whole, "{} has width {}, which does not make {} equal heads", what, sizes["H"], number)
         sizes |= {"N": number, "D": sizes["H"] // maximum(number, 1)}
     return Heads(sizes.get("B", 1), sizes["N"], sizes["S"], sizes["D"])
 
@@ -47,7 +47,7 @@ def attend(ctx: Context, query: Heads, key: Heads, value: Heads) -> Heads:
     ctx.agree(value.batch, key.batch, "the values have a batch of {}, but the keys have {}")
     ctx.agree(key.size, query.size, "the keys have heads of size {}, but the queries have {}")
     ctx.agree(value.length, key.length, "there are {} values for {} keys")
-    shared = _divides(key.number, query.number)
+    shared = divides(key.number, query.number)
     ctx.require(shared, "{} heads of queries cannot share {} heads of keys", query.number, key.number)
     ctx.macs(batch, query.number, query.length, key.length, query.size + value.size)
     ctx.flops(5, batch, query.number, query.length, key.length)
@@ -191,33 +191,3 @@ def rotary_tables(ctx: Context, positions: Tensor, frequencies: Tensor, dtype: D
     table = Tensor(dtype, (ranked(ctx, positions, 1)[0], 2 * ranked(ctx, frequencies, 2, "the frequencies")[1]))
     ctx.flops(2, *table.shape)
     return table, table
-
-
-def linear_attention(
-    ctx: Context,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    past: Tensor | None,
-    heads: int,
-    key_heads: int,
-    value_heads: int = 0,
-) -> tuple[Tensor, ...]:
-    """The result, the state after the last token, and the state after each."""
-    queries = heads_of(ctx, query, "BSH", heads, "the query")
-    values = heads_of(ctx, value, "BSH", value_heads or key_heads, "the value")
-    for what, other in (("the front of the key", key), ("the front of the value", value)):
-        equal_shapes(ctx, other.shape[:2], query.shape[:2], what)
-    shared = _divides(queries.size, key.shape[-1])
-    ctx.require(shared, "the key has width {}, for heads of size {}", key.shape[-1], queries.size)
-    state: Shape = (queries.batch, values.number, queries.size, values.size)
-    if past is not None and past.rank == 4:
-        state = equal_shapes(ctx, past.shape, state, "the state")
-    result = values._replace(number=maximum(heads, values.number))
-    ctx.macs(queries.batch, queries.length, result.number + values.number, queries.size, values.size)
-    like = past or query
-    return (
-        query.with_shape(result.laid_out("BSH")),
-        like.like() if past else like.with_shape(state),
-        like.with_shape((state[0], queries.length, *state[1:])),
-    )

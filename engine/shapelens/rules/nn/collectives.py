@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from shapelens.ir.values import Items, Tensor, Value
-from shapelens.rules.arguments import Dims, Ints, Tensors, Values, as_dims
+from shapelens.ir.values import UNKNOWN, Items, Tensor, Value
+from shapelens.rules.arguments import Dims, Ints, Tensors, Values, as_dims, as_dtype, as_str
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements
 from shapelens.rules.nn.windows import ranked
@@ -52,6 +52,27 @@ def receive(ctx: Context, shape: Dims, dtype: DType) -> Tensor:
 
 def receive_several(ctx: Context, shapes: Values, dtype: DType) -> Value:
     return Items(tuple([Tensor(dtype, as_dims(ctx, shape)) for shape in shapes]))
+
+
+def send_and_receive(ctx: Context, tensors: Tensors, kinds: Values, shapes: Values, dtypes: Values) -> Value:
+    """A placeholder for each `isend`, and a tensor for each `irecv`."""
+    sent, received = iter(tensors), zip(shapes, dtypes, strict=False)
+    results = []
+    for kind in kinds:
+        if as_str(ctx, kind) == "isend":
+            results.append(send(ctx, next(sent, Tensor(None, None))))
+        else:
+            shape, dtype = next(received, (UNKNOWN, UNKNOWN))
+            results.append(Tensor(as_dtype(ctx, dtype), as_dims(ctx, shape)))
+    return Items(tuple(results))
+
+
+def receive_from_matrix(
+    ctx: Context, x: Tensor, counts: Dims, devices: int, device: int, block: int, transposed: bool
+) -> Tensor:
+    """`counts` has a row for each sender, or if `transposed` for each receiver."""
+    mine = counts[device * devices : (device + 1) * devices] if transposed else counts[device::devices]
+    return receive_parts(ctx, x, mine, block)
 
 
 def exchange_borders(ctx: Context, x: Tensor, senders: Ints, widths: Ints) -> Tensor:

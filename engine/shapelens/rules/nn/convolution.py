@@ -163,7 +163,7 @@ def convolve_to_shape(
     channels = ctx.agree(result.channels, filters.channels * groups, "the result is to have {} channels, not {}")
     windows = windows_of(ctx, axes, filters.sizes, strides, pads, dilations)
     for window, size, wanted in zip(windows, image.sizes, result.sizes, strict=True):
-        count = ceil_div(wanted, window.stride) if same else window.count(wanted)
+        count = ceil_div(wanted, window.stride) if same else window.positions(wanted)
         ctx.agree(size, count, "the input has size {}, but needs {} to give a result of size {}", wanted)
     ctx.macs(*image.batch, *image.sizes, *weight.shape)
     return result.tensor(result.sizes, channels)

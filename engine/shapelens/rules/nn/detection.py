@@ -114,6 +114,14 @@ def suppress_padded(ctx: Context, scores: Tensor, per_class: Dim, most: Dim, pad
     return _detections(batch, minimum(most, per_class * classes) if pad_per_class else most, INT32)
 
 
+def suppress_to(ctx: Context, boxes: Tensor, most: int) -> tuple[Tensor, ...]:
+    """How many boxes each image keeps, then room for the boxes, their scores and their classes."""
+    batch = at_least_rank(ctx, boxes, 3, "the tensor of boxes")[0]
+    ctx.uncounted()
+    scores = boxes.with_shape((batch, most))
+    return Tensor(INT32, (batch, 1)), boxes.with_shape((batch, most, 4)), scores, scores.like(INT32)
+
+
 def decode_detections(ctx: Context, most: int, classes: int) -> tuple[Tensor, ...]:
     ctx.uncounted()
     return _detections(1, most * classes, FLOAT32)

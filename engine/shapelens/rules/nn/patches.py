@@ -58,3 +58,10 @@ def fold(
     window = maximum(window, 1)
     ctx.require(eq(depth % window, 0), "a column has {} elements, which is no multiple of a window's {}", depth, window)
     return x.with_shape((*front, depth // window, *sizes))
+
+
+def windows_along(ctx: Context, x: Tensor, axis: int, size: int, step: int) -> Tensor:
+    """The axis counts the windows, and a new last one runs through each."""
+    axis = ctx.axis(axis, x.rank)
+    count = windows_of(ctx, 1, (size,), (step,))[0].slide(ctx, x.shape[axis])
+    return x.with_shape((*x.with_size(axis, count).shape, size))

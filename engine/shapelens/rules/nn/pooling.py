@@ -82,7 +82,7 @@ def pool_leniently(
             padded = (ceil_div(size, window.stride) - 1) * window.stride + window.kernel
             count = (ceil_div if ceil else trunc_div)(padded - window.extent, window.stride) + 1
         else:
-            count = window.count(size, True) if ceil else _truncated_count(window, size)
+            count = window.positions(size, True) if ceil else _truncated_count(window, size)
         window.require_fit(ctx, size, count, 0)
         sizes.append(count)
     result = image.tensor(sizes)
@@ -93,9 +93,9 @@ def pool_leniently(
 def _truncated_count(window: Window, size: Dim) -> Dim:
     """The plainest formula that holds for every size from 1."""
     if ge(window.slack(1), 0) is True:
-        return window.count(size)
+        return window.positions(size)
     if ge(window.slack(1), 1 - window.stride) is True:
-        return maximum(window.count(size), 1)
+        return maximum(window.positions(size), 1)
     return trunc_div(window.slack(size), window.stride) + 1
 
 

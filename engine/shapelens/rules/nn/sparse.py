@@ -160,3 +160,15 @@ def combine_sets(ctx: Context, x: Tensor) -> tuple[Tensor, ...]:
 
 def ragged_entries(ctx: Context, splits: Tensors, values: Tensor) -> tuple[Tensor, ...]:
     return _entries(Tensor(INT64, None), values, values.size, len(splits) + values.rank)
+
+
+def ragged_to_dense(ctx: Context, shape: Dims, values: Tensor) -> Tensor:
+    """A size of -1 is that of the longest row."""
+    return values.with_shape([size if ge(size, 0) is True else ctx.data_size() for size in shape])
+
+
+def add_product(ctx: Context, values: Tensor) -> tuple[Tensor, ...]:
+    """A sparse matrix plus the product of another with a dense one. The indices have a row for each axis."""
+    count = ctx.data_size()
+    ctx.uncounted()
+    return Tensor(INT64, (2, count)), values.with_shape((count,)), Tensor(INT64, (2,))

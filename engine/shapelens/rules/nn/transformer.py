@@ -208,26 +208,6 @@ def gated_position_bias(ctx: Context, query: Tensor, places: Tensor | None, head
     return query.with_shape((batch, heads, length, length))
 
 
-def causal_convolution(
-    ctx: Context,
-    x: Tensor,
-    weight: Tensor,
-    past: Tensor | None,
-    dilation: int = 1,
-    channels_last: bool = False,
-    custom_state: bool = False,
-) -> tuple[Tensor, Tensor]:
-    """A depthwise convolution over time, and the last samples, which the next call needs, in a plain or custom form."""
-    batch, channels = at_least_rank(ctx, x, 3)[0], x.shape[-1 if channels_last else 1]
-    taken, _, kernel = ranked(ctx, weight, 3, "the weight")
-    ctx.agree(channels, taken, "the input has {} channels, but the weight takes {}")
-    ctx.macs(*x.shape, kernel)
-    if custom_state:
-        return x.like(), x.with_shape(None) if past is None else past.like()
-    state = (batch, taken, (kernel - 1) * dilation)
-    return x.like(), x.with_shape(state if past is None else equal_shapes(ctx, past.shape, state, "the state"))
-
-
 def generate(ctx: Context, ids: Tensor, length: Dim, sequences: Dim | None = None) -> tuple[Tensor, Tensor]:
     """A search that runs a decoder: the tokens, and with beams, a score for each of the `sequences` that it returns."""
     front = at_least_rank(ctx, ids, 2)[:1] + (() if sequences is None else (sequences,))

@@ -83,8 +83,8 @@ class Window(NamedTuple):
         """How far the window can move inside the padded input."""
         return size + (self.before + self.after - self.extent)
 
-    def count(self, size: Dim, ceil: bool = False, starts_inside: bool = True) -> Dim:
-        """The number of its positions. With `ceil` the last may overhang, but by default not start in the padding."""
+    def positions(self, size: Dim, ceil: bool = False, starts_inside: bool = True) -> Dim:
+        """How many places it takes. With `ceil` the last may overhang, but by default not start in the padding."""
         if not ceil:
             return self.slack(size) // self.stride + 1
         reach = self.after - self.extent + self.stride - 1
@@ -92,7 +92,7 @@ class Window(NamedTuple):
 
     def slide(self, ctx: Context, size: Dim, same: bool = False, ceil: bool = False, starts_inside: bool = True) -> Dim:
         """The output's size, which must not be 0. With `same`, the padding is whatever gives `size / stride`."""
-        count = ceil_div(size, self.stride) if same else self.count(size, ceil, starts_inside)
+        count = ceil_div(size, self.stride) if same else self.positions(size, ceil, starts_inside)
         self.require_fit(ctx, size, count, 1)
         return count
 

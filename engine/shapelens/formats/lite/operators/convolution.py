@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.lite.operators import TABLE
 from shapelens.ir.values import Tensor
 from shapelens.rules.nn import convolution
@@ -24,25 +26,26 @@ def _transposed_groups(node: Operands) -> Dim | None:
     return None
 
 
-FILTERS = {
+SAME = Attr("pad_mode").via(lambda mode: mode == "SAME")
+FILTERS: dict[str, Any] = {
     "bias": Input(2),
     "strides": Attr("stride"),
-    "groups": Attr("group"),
-    "same": Attr("pad_mode").via(lambda mode: mode == "SAME"),
     "channels_last": True,
     "kernel_last": True,
     "mixed": True,
 }
-FORWARD = {**FILTERS, "pads": Attr("pad_list"), "dilations": Attr("dilation")}
-bind("Conv2DFusion", convolution.convolve, **FORWARD)
-bind("AdderFusion", convolution.convolve, **FORWARD | {"same": False})
+FORWARD: dict[str, Any] = {**FILTERS, "pads": Attr("pad_list"), "dilations": Attr("dilation"), "groups": Attr("group")}
+bind("Conv2DFusion", convolution.convolve, same=SAME, **FORWARD)
+bind("AdderFusion", convolution.convolve, **FORWARD)
 bind(
     "Conv2dTransposeFusion",
     convolution.convolve_transposed,
+    same=SAME,
     pads=Computed(_transposed_pads),
     dilations=Computed(_transposed_dilations),
+    groups=Computed(_transposed_groups),
     output_padding=Attr("output_paddings"),
-    **FILTERS | {"groups": Computed(_transposed_groups)},
+    **FILTERS,
 )
 
 

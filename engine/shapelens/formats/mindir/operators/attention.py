@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules.nn import attention, experts, gradients, sparse_attention
@@ -81,7 +83,7 @@ bind("GroupTopk", gradients.alike, operands=Inputs(), pick=(0,))
 bind("MoeComputeExpertTokens", experts.count_tokens)
 bind("TopKRouter TopPRouter", experts.assign_slots)
 bind("MoeInitRouting", experts.send_tokens, most_tokens=Input(3))
-SLOTS = {"capacity": Input(3), "experts": Input(4), "padded": Input(5)}
+SLOTS: dict[str, Any] = {"capacity": Input(3), "experts": Input(4), "padded": Input(5)}
 bind("MoeInitRoutingV2", experts.send_choices, pick=(0, 1, 2, 3), **SLOTS)
 bind("MoeInitRoutingQuantV2", experts.send_choices, dtype=INT8, **SLOTS)
 bind("MoeTokenPermute", experts.send_choices, pick=(0, 1))

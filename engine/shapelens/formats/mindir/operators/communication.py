@@ -3,6 +3,7 @@ from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules import elementwise
 from shapelens.rules.nn import collectives
 from shapelens.rules.sources import Attr, Input
+from shapelens.types import FLOAT32
 
 bind = TABLE.binder("communication")
 
@@ -21,6 +22,22 @@ bind(
     join_axis=Attr("concat_dim"),
 )
 bind("AlltoAllV", collectives.receive_parts, counts=Input(2, "recv_numel_list"), block=Attr("block_size"))
+bind(
+    "AlltoAllVC",
+    collectives.receive_from_matrix,
+    devices=Attr("rank_size"),
+    device=Attr("rank_id"),
+    block=Attr("block_size"),
+    transposed=Attr("transpose"),
+)
+bind(
+    "BatchISendIRecv",
+    collectives.send_and_receive,
+    kinds=Attr("op_types"),
+    shapes=Attr("receive_shapes", default=()),
+    dtypes=Attr("receive_dtypes", default=()),
+)
+bind("Barrier", collectives.receive, shape=(1,), dtype=FLOAT32)
 bind("AllGatherV", collectives.receive_parts)
 bind("ReduceScatterV", collectives.receive_parts, device=Attr("rank_id"))
 bind("Receive", collectives.receive, shape=Attr("shape"), dtype=dtype_argument(Attr("dtype")))

@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last, same_padding
 from shapelens.rules.nn import convolution, gradients
@@ -5,13 +7,18 @@ from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("convolution")
 
-WINDOW = {
+WINDOW: dict[str, Any] = {
     "strides": Attr("strides", "stride"),
     "pads": Attr("pad", default=0),
     "dilations": Attr("dilations", "dilation"),
     "same": same_padding(),
 }
-FILTERS = {**WINDOW, "groups": Attr("group"), "channels_last": channels_last(), "kernel_last": channels_last()}
+FILTERS: dict[str, Any] = {
+    **WINDOW,
+    "groups": Attr("group"),
+    "channels_last": channels_last(),
+    "kernel_last": channels_last(),
+}
 bind("Conv2D Conv3D", convolution.convolve, bias=Input(2), **FILTERS)
 bind("Conv2DTranspose Conv2DBackpropInput", convolution.convolve_to_shape, **FILTERS)
 bind("Conv3DBackpropInput", convolution.convolve_to_shape, x=Input(1), weight=Input(0), **FILTERS)
@@ -24,15 +31,23 @@ bind("DepthwiseConv2dNative", convolution.convolve_depthwise, multiplier=Attr("c
 bind("DepthwiseConv2dNativeBackpropFilter", convolution.weight_gradient, gradient=Input(2), shape=Input(1))
 bind("DepthwiseConv2dNativeBackpropInput", convolution.input_gradient, gradient=Input(2), shape=Input(0))
 
-MINT = {"bias": Input(2), "strides": Input(3), "dilations": Input(5), "groups": Input(6), "unbatched": True}
-bind("Conv1DExt Conv2DExt Conv3DExt", convolution.convolve, pads=Input(4), **MINT)
-bind("Conv1DPadding Conv2DPadding Conv3DPadding", convolution.convolve, same=same_padding(4), **MINT)
+MINT: dict[str, Any] = {
+    "bias": Input(2),
+    "strides": Input(3),
+    "groups": Input(6),
+    "unbatched": True,
+}
+bind("Conv1DExt Conv2DExt Conv3DExt", convolution.convolve, pads=Input(4), dilations=Input(5), **MINT)
+bind(
+    "Conv1DPadding Conv2DPadding Conv3DPadding", convolution.convolve, same=same_padding(4), dilations=Input(5), **MINT
+)
 bind(
     "ConvTranspose2D",
     convolution.convolve_transposed,
     pads=Input(4),
     output_padding=Input(5),
-    **MINT | {"dilations": Input(7)},
+    dilations=Input(7),
+    **MINT,
 )
 bind("Convolution", convolution.convolve_either_way)
 bind("ConvolutionStr", convolution.convolve_either_way, pads=(), same=same_padding(4))

@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument, same_padding
 from shapelens.rules import elementwise
@@ -51,7 +53,7 @@ bind(
     strides=Attr("strides"),
     same=same_padding(),
 )
-COLUMNS = {
+COLUMNS: dict[str, Any] = {
     "kernel": Attr("ksizes", "kernel_size"),
     "dilations": Attr("dilations", "dilation"),
     "pads": Attr("pads", "padding"),

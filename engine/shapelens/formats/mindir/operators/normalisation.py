@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last
@@ -36,7 +37,7 @@ gradient("InstanceNormGrad InstanceNormV2Grad", gradients.alike, pick=(1, 2, 2))
 bind("GroupNorm", normalisation.group_norm, parameters=Inputs(2, 4))
 gradient("GroupNormGrad", gradients.alike, pick=(1, 4, 4))
 
-LAYER = {
+LAYER: dict[str, Any] = {
     "parameters": Inputs(1, 3),
     "axis": Input(3, "begin_norm_axis", default=1),
     "parameter_axis": Input(4, "begin_params_axis", default=1),

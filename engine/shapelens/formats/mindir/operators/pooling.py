@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last, dtype_argument, last, same_padding
 from shapelens.rules.nn import gradients, pooling
@@ -35,7 +37,7 @@ bind(
     ceil=Attr("ceil_mode"),
     pick=(0,),
 )
-DILATED = {
+DILATED: dict[str, Any] = {
     "kernel": Attr("kernel_size", "ksize"),
     "strides": Attr("strides"),
     "dilations": Attr("dilation"),
@@ -46,7 +48,7 @@ DILATED = {
 bind("MaxPoolWithArgmaxV2", pooling.pool, pads=last(Attr("pads"), 2), **DILATED)
 bind("MaxPool3DWithArgmax", pooling.pool, axes=3, pads=last(Attr("pads"), 3), **DILATED)
 
-MINT = {"strides": Input(2), "pads": Input(3), "unbatched": True}
+MINT: dict[str, Any] = {"strides": Input(2), "pads": Input(3), "unbatched": True}
 bind(
     "MaxPoolWithIndices", pooling.pool, dilations=Input(4), ceil=Input(5), index_dtype=dtype_argument(Input(6)), **MINT
 )
@@ -64,12 +66,12 @@ bind("AdaptiveMaxPool1D", pooling.pool_to, axes=1)
 bind("AdaptiveMaxPool2D", pooling.pool_to, sizes=SIZES)
 bind("AdaptiveMaxPool3D", pooling.pool_to, axes=3, index_dtype=INT32)
 
-FIXED = {"kernel": Attr("ksize"), "sizes": Attr("output_shape"), "channels_last": channels_last()}
+FIXED: dict[str, Any] = {"kernel": Attr("ksize"), "sizes": Attr("output_shape"), "channels_last": channels_last()}
 bind("FractionalMaxPool FractionalAvgPool", pooling.pool_by_ratio, ratios=Attr("pooling_ratio"))
 bind("FractionalMaxPoolWithFixedKsize", pooling.pool_randomly_to, axes=2, **FIXED)
 bind("FractionalMaxPool3DWithFixedKsize", pooling.pool_randomly_to, axes=3, **FIXED)
 
-UNPOOL = {"kernel": Attr("ksize"), "strides": Attr("strides"), "shape": Attr("output_shape")}
+UNPOOL: dict[str, Any] = {"kernel": Attr("ksize"), "strides": Attr("strides"), "shape": Attr("output_shape")}
 bind("MaxUnpool2D", pooling.unpool, axes=2, pads=last(Attr("pads"), 2), **UNPOOL)
 bind("MaxUnpool3D", pooling.unpool, axes=3, pads=last(Attr("pads"), 3), **UNPOOL)
 bind("MaxUnpool2DExt", pooling.unpool, axes=2, strides=Input(3), pads=Input(4), shape=Input(5))

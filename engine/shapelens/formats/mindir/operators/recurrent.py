@@ -1,10 +1,12 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.rules.nn import gradients, recurrent
 from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("attention")
 
-LAYERS = {
+LAYERS: dict[str, Any] = {
     "width": Attr("input_size"),
     "hidden": Attr("hidden_size"),
     "layers": Attr("num_layers"),

@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last
 from shapelens.rules.nn import gradients, resize
@@ -18,7 +20,7 @@ bind("ResizeArea ScaleAndTranslate", resize.resize_image, sizes=Input(1), channe
 bind("ExtractGlimpse", resize.resize_image, sizes=Input(1), channels_last=True)
 bind("ResizeV2 ResizeV2Grad", resize.resize_image, sizes=Input(3), scales=Input(2))
 
-TARGET = {"sizes": Input(1, "output_size"), "scales": Input(2, "scales")}
+TARGET: dict[str, Any] = {"sizes": Input(1, "output_size"), "scales": Input(2, "scales")}
 bind("UpsampleNearest1D UpsampleLinear1D", resize.resize_image, axes=1, **TARGET)
 bind("UpsampleNearest2D UpsampleBilinear2D UpsampleBicubic2D", resize.resize_image, **TARGET)
 bind("UpsampleNearest3D", resize.resize_image, axes=3, **TARGET)

@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules import elementwise
@@ -24,6 +26,7 @@ bind("InnerNonZero", selection.non_zero, by_axis=True)
 bind("NonZeroExt", selection.non_zero_each)
 bind("MaskedSelect", selection.masked_select)
 bind("MaskedSelectGrad", gradients.alike, operands=Inputs(), each=0, pick=(0,))
+bind("ComputeAccidentalHits", selection.accidental_hits)
 bind("ListDiff", selection.difference, index_dtype=dtype_argument(Attr("out_idx")))
 bind("RaggedRange", selection.ragged_range, ends=Inputs(), dtype=dtype_argument(Attr("Tsplits")))
 
@@ -32,7 +35,7 @@ bind("UniqueWithPad", gradients.alike, operands=Inputs(), pick=(0, 0))
 bind("InnerUnique", selection.unique, gives_inverse=Input(2), pick=(0, 1))
 bind("Unique2", selection.unique, gives_counts=Input(3), left_out=())
 bind("UniqueDim", selection.unique, axis=Input(3))
-CONSECUTIVE = {
+CONSECUTIVE: dict[str, Any] = {
     "gives_inverse": Input(1, "return_idx"),
     "gives_counts": Input(2, "return_counts"),
     # As an attribute, an axis of 1000 means none.

@@ -42,6 +42,7 @@ bind("SparseTensorToCSRSparseMatrix", sparse.compress_rows, shape=Input(2))
 bind("CSRSparseMatrixToSparseTensor", sparse.expand_rows, values=Input(4))
 bind("SparseMatrixTranspose", sparse.combine_rows, values=Input(4), transposed=True, same_count=True)
 bind("DenseToDenseSetOperation DenseToSparseSetOperation", sparse.combine_sets)
+bind("RaggedTensorToTensor", sparse.ragged_to_dense)
 bind("RaggedTensorToSparse", sparse.ragged_entries)
 
 bind = TABLE.binder("elementwise")
@@ -70,6 +71,7 @@ bind(
     transpose_sparse=Attr("adjoint_st"),
     transpose_dense=Attr("adjoint_dt"),
 )
+bind("Sspaddmm", sparse.add_product, values=Input(1))
 bind("CSRMM CSRMV", sparse.multiply_dense, values=Input(2), shape=Input(3), dense=Input(4))
 bind(
     "SparseMatrixMatMul",

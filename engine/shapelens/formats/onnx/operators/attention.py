@@ -1,6 +1,8 @@
+from typing import Any
+
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.ir.values import Closures, Items
-from shapelens.rules.nn import attention, experts, gradients, recurrent, transformer
+from shapelens.rules.nn import attention, experts, gradients, recurrent, stateful, transformer
 from shapelens.rules.nn.sources import attributes, dtype_of_input
 from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands, Source
 
@@ -19,13 +21,13 @@ def _these_inputs(*indices: int) -> Source:
     return Computed(lambda node: Items(tuple([node.inputs[at] for at in indices if at < len(node.inputs)])))
 
 
-RECURRENT = {"lengths": Input(4), "states": Inputs(5, 7), "batch_first": Attr("layout")}
+RECURRENT: dict[str, Any] = {"lengths": Input(4), "states": Inputs(5, 7), "batch_first": Attr("layout")}
 bind("RNN", recurrent.recur, gates=1, **RECURRENT)
 bind("GRU", recurrent.recur, gates=3, **RECURRENT)
 bind("LSTM", recurrent.recur, gates=4, **RECURRENT)
 bind("com.microsoft:DynamicQuantizeLSTM", recurrent.recur, gates=4, gates_last=True, **RECURRENT)
 
-HEADS = {"heads": Attr("q_num_heads", "num_heads"), "key_heads": Attr("kv_num_heads")}
+HEADS: dict[str, Any] = {"heads": Attr("q_num_heads", "num_heads"), "key_heads": Attr("kv_num_heads")}
 bind("Attention", attention.attention, mask=Input(3), past_key=Input(4), past_value=Input(5), **HEADS)
 bind(
     "ai.onnx.preview:FlexAttention",
@@ -36,11 +38,11 @@ bind(
 )
 bind(
     "LinearAttention com.microsoft:LinearAttention",
-    attention.linear_attention,
+    stateful.linear_attention,
     value_heads=Attr("v_num_heads"),
     **HEADS,
 )
-ROTARY = {"heads": Attr("num_heads"), "rotated": Attr("rotary_embedding_dim")}
+ROTARY: dict[str, Any] = {"heads": Attr("num_heads"), "rotated": Attr("rotary_embedding_dim")}
 bind("RotaryEmbedding", attention.rotate_at, positions=Input(3), **ROTARY)
 bind(
     "com.microsoft:RotaryEmbedding", attention.rotate_at, cosines=Input(2), sines=Input(3), positions=Input(1), **ROTARY
@@ -48,7 +50,7 @@ bind(
 bind("com.microsoft:MRotaryEmbedding", attention.rotate)
 bind("com.microsoft:GemmaRotaryEmbedding", attention.rotate_both, query=Input(1), key=Input(3))
 
-PROJECTED = {
+PROJECTED: dict[str, Any] = {
     "heads": Attr("num_heads"),
     "widths": Attr("qkv_hidden_sizes"),
     "shared_cache": Attr("past_present_share_buffer"),
@@ -80,7 +82,7 @@ bind(
     heads=Attr("num_heads"),
 )
 bind("com.microsoft:DecoderMaskedMultiHeadAttention", transformer.multi_head_attention, heads=Attr("num_heads"))
-CACHES = {"past_key": Input(3), "past_value": Input(4)}
+CACHES: dict[str, Any] = {"past_key": Input(3), "past_value": Input(4)}
 bind(
     "com.microsoft:GroupQueryAttention",
     transformer.grouped_attention,
@@ -103,7 +105,14 @@ bind(
 )
 bind("com.microsoft:PackedAttention", transformer.packed_projected_attention, widths=Attr("qkv_hidden_sizes"))
 bind("com.microsoft:PackedMultiHeadAttention", transformer.packed_attention, value=Input(2))
-bind("com.microsoft:LongformerAttention com.microsoft:DecoderAttention", gradients.alike, operands=Inputs(), pick=(0,))
+bind("com.microsoft:GatedDeltaNet", stateful.delta_attention, value=Input(2), past=Input(6))
+bind(
+    """com.microsoft:LongformerAttention com.microsoft:DecoderAttention com.microsoft:QOrderedAttention
+    com.microsoft:QOrderedLongformerAttention""",
+    gradients.alike,
+    operands=Inputs(),
+    pick=(0,),
+)
 bind("com.microsoft:LinearAttentionGate", gradients.alike, operands=Inputs(), each=2, pick=(0, 0))
 bind("com.microsoft:NGramRepeatBlock", gradients.alike, operands=Inputs(), pick=(1,))
 bind("com.microsoft:RemovePadding", transformer.remove_padding)
@@ -112,7 +121,7 @@ bind("com.microsoft:RelativePositionBias", transformer.position_bias)
 bind(
     "com.microsoft:GatedRelativePositionBias", transformer.gated_position_bias, places=Input(6), heads=Attr("num_heads")
 )
-SEARCH = {"ids": _after_bodies(0), "length": _after_bodies(1)}
+SEARCH: dict[str, Any] = {"ids": _after_bodies(0), "length": _after_bodies(1)}
 bind("com.microsoft:GreedySearch com.microsoft:Sampling", transformer.generate, **SEARCH)
 bind(
     "com.microsoft:BeamSearch com.microsoft:WhisperBeamSearch",
@@ -124,15 +133,17 @@ bind(
 bind = TABLE.binder("convolution")
 bind(
     "CausalConvWithState com.microsoft:CausalConvWithState",
-    transformer.causal_convolution,
+    stateful.causal_convolution,
     past=Input(3),
     dilation=Attr("dilation"),
-    channels_last=Attr("channels_last"),
-    custom_state=attributes("channels_last", "state_channels_last", "state_window", "state_length").via(any),
+    custom=attributes("channels_last", "state_channels_last", "state_window", "state_length").via(any),
+    width=Attr("input_channels"),
 )
+bind("com.microsoft:VarlenCausalConvWithState", gradients.alike, operands=Inputs(), pick=(0, 4))
 
 bind = TABLE.binder("matrix")
 bind("GroupedMatMul", experts.multiply_chosen, transposed=Attr("transB"))
+bind("com.microsoft:MoEPacked", gradients.alike, operands=Inputs(), pick=(0,))
 bind("com.microsoft:MoE", experts.mix_experts, weights=_these_inputs(2, 4, 6), chosen=Attr("k"))
 bind(
     "com.microsoft:QMoE",

@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.formats.onnx.operators.layer_arguments import WINDOW, paired
 from shapelens.rules.nn import convolution
@@ -7,7 +9,7 @@ from shapelens.types import INT32
 
 bind = TABLE.binder("convolution")
 
-FILTERS = {**WINDOW, "groups": Attr("group")}
+FILTERS: dict[str, Any] = {**WINDOW, "groups": Attr("group")}
 bind("Conv com.microsoft:FusedConv", convolution.convolve, bias=Input(2), **FILTERS)
 bind("com.microsoft:NhwcConv", convolution.convolve, bias=Input(2), channels_last=True, kernel_last=True, **FILTERS)
 bind("com.microsoft:NhwcFusedConv", convolution.convolve, bias=Input(2), channels_last=True, **FILTERS)
@@ -23,19 +25,15 @@ bind(
     **FILTERS,
 )
 
-TRANSPOSED = {
+TRANSPOSED: dict[str, Any] = {
     **FILTERS,
     "output_padding": Attr("output_padding"),
     "output_sizes": Attr("output_shape"),
     "same_crops_only": True,
 }
 bind("ConvTranspose", convolution.convolve_transposed, bias=Input(2), **TRANSPOSED)
-bind(
-    "com.microsoft:ConvTransposeWithDynamicPads",
-    convolution.convolve_transposed,
-    bias=Input(3),
-    **TRANSPOSED | {"pads": Input(2).via(paired)},
-)
+PADS_AS_INPUT: dict[str, Any] = {**TRANSPOSED, "pads": Input(2).via(paired)}
+bind("com.microsoft:ConvTransposeWithDynamicPads", convolution.convolve_transposed, bias=Input(3), **PADS_AS_INPUT)
 bind(
     "DeformConv",
     convolution.convolve_deformed,

@@ -1,5 +1,7 @@
 """Arguments that ONNX's convolutions and pools share."""
 
+from typing import Any
+
 from shapelens.rules.sources import Attr
 
 
@@ -9,7 +11,7 @@ def paired(pads: tuple[int, ...]) -> tuple[int, ...]:
     return tuple([amount for pair in zip(pads[:half], pads[half:], strict=False) for amount in pair])
 
 
-WINDOW = {
+WINDOW: dict[str, Any] = {
     "strides": Attr("strides"),
     "pads": Attr("pads").via(paired),
     "dilations": Attr("dilations"),

@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.rules.nn import normalisation
@@ -9,7 +11,7 @@ bind("BatchNormalization", normalisation.batch_norm, parameters=Inputs(1, 5), si
 # Before opset 9 the parameters may have a value for each position too.
 bind("BatchNormalization", normalisation.batch_norm, parameters=())
 bind("InstanceNormalization", normalisation.instance_norm, parameters=Inputs(1, 3), pick=(0,))
-GROUPS = {"groups": Attr("num_groups"), "parameters": Inputs(1, 3)}
+GROUPS: dict[str, Any] = {"groups": Attr("num_groups"), "parameters": Inputs(1, 3)}
 bind("GroupNormalization", normalisation.group_norm, per_group=True, pick=(0,), **GROUPS)
 bind("GroupNormalization", normalisation.group_norm, since=21, pick=(0,), **GROUPS)
 bind(
@@ -21,9 +23,12 @@ bind(
     pick=(0, 0),
 )
 bind("LRN LpNormalization MeanVarianceNormalization", normalisation.normalise)
-bind("com.microsoft:GatedRMSNorm com.microsoft:BranchwiseRMSNorm", normalisation.normalise)
+bind(
+    "com.microsoft:GatedRMSNorm com.microsoft:BranchwiseRMSNorm com.microsoft:QOrderedLayerNormalization",
+    normalisation.normalise,
+)
 
-LAYER = {"parameters": Inputs(1, 3), "axis": Attr("axis"), "dtype": Attr("stash_type").via(dtype_of)}
+LAYER: dict[str, Any] = {"parameters": Inputs(1, 3), "axis": Attr("axis"), "dtype": Attr("stash_type").via(dtype_of)}
 # onnxruntime's own LayerNormalization, which it uses before opset 17, is typed as its scale.
 bind(
     "LayerNormalization SimplifiedLayerNormalization RMSNormalization",
@@ -33,7 +38,7 @@ bind(
 )
 bind("LayerNormalization", normalisation.layer_norm_broadcast, since=17, **LAYER)
 bind("com.microsoft:SkipLayerNormalization com.microsoft:SkipSimplifiedLayerNormalization", normalisation.skip_and_norm)
-EMBED = {"positions": Input(3), "scale": Input(5), "mask": Input(7)}
+EMBED: dict[str, Any] = {"positions": Input(3), "scale": Input(5), "mask": Input(7)}
 bind("com.microsoft:EmbedLayerNormalization", normalisation.embed_and_norm, position_ids=Input(8), **EMBED)
 bind("com.microsoft:QEmbedLayerNormalization", normalisation.embed_and_norm, **EMBED)
 

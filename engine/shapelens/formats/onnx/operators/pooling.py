@@ -1,3 +1,5 @@
+from typing import Any
+
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.formats.onnx.operators.layer_arguments import WINDOW
 from shapelens.rules.nn import pooling, resize
@@ -5,7 +7,7 @@ from shapelens.rules.sources import Attr, Input
 
 bind = TABLE.binder("pooling")
 
-POOL = {**WINDOW, "kernel": Attr("kernel_shape"), "ceil": Attr("ceil_mode")}
+POOL: dict[str, Any] = {**WINDOW, "kernel": Attr("kernel_shape"), "ceil": Attr("ceil_mode")}
 bind(
     "MaxPool AveragePool LpPool com.microsoft:QLinearAveragePool com.microsoft:MaxpoolWithMask",
     pooling.pool_leniently,
