@@ -209,12 +209,12 @@ class Server(Process):
         return self.call("GET", f"jobs/{job['id']}/files/result.json")
 
     def processes(self, role):
-        """The running processes of "web", "worker" or "child"."""
-        word = "shapelens_web.jobs.child" if role == "child" else role
+        """The running processes of "web", "worker" or "child", which includes the one that children are forked from."""
+        word = "multiprocessing.forkserver" if role == "child" else f"shapelens_web.server {role}"
         found = []
         for process in psutil.Process(self.process.pid).children(recursive=True):
             try:
-                found += [process] if word in process.cmdline() else []
+                found += [process] if word in " ".join(process.cmdline()) else []
             except psutil.NoSuchProcess:
                 continue
         return found

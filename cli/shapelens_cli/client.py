@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from shapelens.errors import ShapelensError
 
 CHUNK_BYTES = 16 << 20
 PATIENCE_SECONDS = 120
+TRIES_AT_OFFSET = 20
 WAIT_SECONDS = 25
 PASSING = (502, 503, 504)
 
@@ -41,7 +43,8 @@ class Client:
             raise ServerError(f"SHAPELENS_URL is not an address: {error}.") from None
         self.reached = False
 
-    def call(self, method: str, path: str, **arguments: Any) -> Any:
+    def call(self, method: str, path: str, *, instead: str | None = None, **arguments: Any) -> Any:
+        """After a passing failure, tries again or GETs `instead`."""
         give_up, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
         while True:
             try:
@@ -55,6 +58,8 @@ class Client:
                     raise ServerError(
                         f"Cannot reach {self.url} ({error}); check SHAPELENS_URL and the server."
                     ) from None
+            if instead:
+                method, path, arguments = "GET", instead, {}
             time.sleep(pause)
             pause = min(2 * pause, 5)
 
@@ -76,15 +81,21 @@ class Client:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
             upload = self.call("POST", "uploads/", json={"path": name, "size": file.tell(), "sha256": digest})
             address = f"uploads/{upload['id']}/"
+            tries: Counter[int] = Counter()
             while (offset := upload["offset"]) < upload["size"]:
                 on_sent(offset)
+                tries[offset] += 1
+                if tries[offset] > TRIES_AT_OFFSET:
+                    raise ServerError(
+                        f"The connection keeps breaking at byte {offset:,} of {name}; push again to go on."
+                    )
                 file.seek(offset)
                 if not (chunk := file.read(CHUNK_BYTES)):
                     raise ServerError(f"{path} shrank while it was being sent; push it again.")
                 try:
-                    upload = self.call("PUT", address, params={"offset": offset}, content=chunk)
+                    upload = self.call("PUT", address, params={"offset": offset}, content=chunk, instead=address)
                 except ServerError as error:
-                    if error.status != 409:  # Part of the chunk had arrived before the connection broke.
+                    if error.status != 409:  # Bytes from a broken connection arrived late.
                         raise
                     upload = self.call("GET", address)
         return str(upload["id"])

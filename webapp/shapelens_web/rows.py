@@ -39,7 +39,7 @@ class TeamRow(Row):
         abstract = True
 
 
-class JsonText(models.Field):  # type: ignore[type-arg]
+class JsonText(models.Field):
     """JSON kept as text. PostgreSQL's own type reorders keys, and refuses a NUL that a model's names may hold."""
 
     def get_internal_type(self) -> str:

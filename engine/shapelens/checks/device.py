@@ -18,7 +18,9 @@ def device_outcomes(device: Device, analysis: Analysis) -> Iterator[Outcome]:
     if device.max_opset is not None:
         yield _opset(analysis.model, device.max_opset)
     if (dtypes := device.dtypes) is not None:
-        yield _tensors("Dtypes", analysis, lambda info: info.dtype and info.dtype.name in dtypes, "an accepted dtype")
+        yield _tensors(
+            "Dtypes", analysis, lambda info: info.dtype.name in dtypes if info.dtype else None, "an accepted dtype"
+        )
     if (rank := device.max_rank) is not None:
         wanted = f"a rank of {rank} or less"
         yield _tensors("Rank", analysis, lambda info: None if info.shape is None else len(info.shape) <= rank, wanted)

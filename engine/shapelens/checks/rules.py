@@ -70,7 +70,8 @@ def _only(table: Mapping[str, object], known: Collection[str], owner: str) -> No
 
 def _typed(table: Mapping[str, Any], name: str, kind: type[T]) -> T | None:
     value = table.get(name)
-    if value is not None and (type(value) is not kind or (kind is list and not all(type(v) is str for v in value))):
+    items = value if isinstance(value, list) else ()
+    if value is not None and (type(value) is not kind or not all(type(item) is str for item in items)):
         raise ChecksError(f'"{name}" must be {_KINDS[kind]}.')
     return value
 

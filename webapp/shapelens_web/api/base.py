@@ -69,7 +69,7 @@ class OneFormat(DefaultContentNegotiation):
 class Resource(GenericViewSet[Any]):
     lookup_field = "id"
     lookup_value_converter = "uuid"
-    content_negotiation_class = OneFormat  # type: ignore[assignment]
+    content_negotiation_class = OneFormat
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]  # noqa: RUF012
 
     bodies: ClassVar[dict[str, type[serializers.Serializer[Any]]]] = {}

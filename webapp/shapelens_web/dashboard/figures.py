@@ -23,11 +23,12 @@ LEFT, RIGHT, TOP, BOTTOM = 10, 250, 10, 66
 """The plot within a chart's view box."""
 
 
-def version_rows(versions: QuerySet[Version]) -> QuerySet[Version, Row]:
+def version_rows(versions: QuerySet[Version]) -> Any:
     compared = (*METRICS, "measured_at", "partial")
-    return versions.values(  # type: ignore[return-value]
+    return versions.values(
         *("id", "number", "variant", "label", "commit", "author", "created_at", "format", "model_id", "message"),
         *("status", "compatibility", "checks", "diff_job", "check_job", "model__name", "model__project__name"),
+        "missing_files",
         *compared,
         *(f"against__{name}" for name in compared),
     )

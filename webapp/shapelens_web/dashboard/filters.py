@@ -9,7 +9,7 @@ from shapelens.checks.amounts import amount_text
 
 register = template.Library()
 
-TONES = {"done": "success", "running": "accent", "failed": "danger", "passed": "success", "undecided": "warning"}
+TONES = {"running": "accent", "failed": "danger", "passed": "success", "undecided": "warning"}
 
 register.filter("amount", amount_text)
 

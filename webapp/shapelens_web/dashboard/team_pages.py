@@ -22,7 +22,7 @@ SHOWN = {"attention": BROKEN | BREAKING | FAILING, "broken": BROKEN, "breaking":
 SEARCHED = ("model__name", "model__project__name", "variant", "label", "commit", "format")
 
 
-def job_rows(jobs: QuerySet[Job]) -> QuerySet[Job, Any]:
+def job_rows(jobs: QuerySet[Job]) -> Any:
     return jobs.order_by("-created_at").values(
         *("id", "kind", "state", "stage", "error", "created_at"),
         *("version_id", "version__number", "version__model__name"),

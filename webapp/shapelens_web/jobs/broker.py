@@ -9,13 +9,13 @@ from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
-    def _put(self, queue: str, payload: object, **_: Any) -> None:
+class Channel(filesystem.Channel):
+    def _put(self, queue: str, message: object, **_: Any) -> None:
         name = f"{time.monotonic_ns()}_{uuid.uuid4()}"
         draft = Path(self.data_folder_out, f"{name}.part")
-        draft.write_text(dumps(payload))
+        draft.write_text(dumps(message))
         draft.replace(draft.with_name(f"{name}.{queue}.msg"))
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     Channel = Channel

@@ -6,7 +6,7 @@ from shapelens_web.jobs.models import Job, Kind, State
 from shapelens_web.registry.models import Gate, Status, Version
 
 CANCELLED = "The analysis was cancelled."
-FIGURES = {
+FIGURES: dict[str, Any] = {
     "format": "",
     "parameters": None,
     "flops": None,

@@ -76,7 +76,14 @@ def _end(job: Job, row: QuerySet[Job], **fields: Any) -> bool:
 
 def restart(job: Job, **fields: Any) -> bool:
     ended = Job.objects.filter(id=job.id).exclude(state__in=UNFINISHED)
-    blank = {"error": "", "error_code": "", "summary": {}, "downloads": [], "started_at": None, "ended_at": None}
+    blank: dict[str, Any] = {
+        "error": "",
+        "error_code": "",
+        "summary": {},
+        "downloads": [],
+        "started_at": None,
+        "ended_at": None,
+    }
     restarted = _change(job, ended, state=State.QUEUED, losses=0, queued_at=Now(), **blank, **fields)
     if restarted:
         wake_worker()

@@ -1,6 +1,7 @@
 """The Celery worker: its one task, and the sweep that makes up for lost messages and lost workers."""
 
 import logging
+import os
 import socket
 import threading
 import time
@@ -13,13 +14,14 @@ from django.db import connection
 
 from shapelens_web.celery import DRAIN, app
 from shapelens_web.jobs import housekeeping, queue
-from shapelens_web.jobs.processes import keep_spares
+from shapelens_web.jobs.processes import start_forking, stop_forking
 from shapelens_web.jobs.runner import run_job, stopping
 
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 2
 HOUSEKEEPING_SECONDS = 600
+HAND_BACK_SECONDS = 3
 
 _slots = threading.Semaphore(settings.JOB_SLOTS)
 
@@ -47,8 +49,6 @@ def drain() -> None:
         _survive(_run_queued)
     finally:
         _slots.release()
-    if not stopping.is_set():
-        keep_spares()
 
 
 def _drain_unasked() -> None:
@@ -86,13 +86,17 @@ def keep_django_logging(**_: Any) -> None:
 @signals.worker_init.connect
 def start_sweeping(**_: Any) -> None:
     """Before the broker is reached, which may be never."""
-    keep_spares()
+    start_forking()
     threading.Thread(target=_sweep, daemon=True).start()
     for _slot in range(settings.JOB_SLOTS):
-        threading.Thread(target=_drain_unasked).start()
+        threading.Thread(target=_drain_unasked, daemon=True).start()
 
 
 @signals.worker_shutting_down.connect
-@signals.worker_shutdown.connect
-def hand_jobs_back(**_: Any) -> None:
+def stop(**_: Any) -> None:
+    """Each slot hands its job back. Nothing else needs Celery's own shutdown, which takes seconds."""
     stopping.set()
+    for _slot in range(settings.JOB_SLOTS):
+        _slots.acquire(timeout=HAND_BACK_SECONDS)
+    stop_forking()
+    os._exit(0)

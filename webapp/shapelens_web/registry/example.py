@@ -10,10 +10,8 @@ from shapelens_web.registry.models import Version
 from shapelens_web.registry.uploads import receive_whole
 from shapelens_web.registry.versions import create_version
 
-NAMES = {"shapes": {"x": "batch,3,h,w"}}
-
 
 def add_example(team: Team, *, by: Actor) -> tuple[Version, bool]:
     content = lzma.decompress(Path(__file__).with_name("example.mindir.xz").read_bytes())
     upload = receive_whole(team, io.BytesIO(content), by=by, path="unet.mindir", size=len(content))
-    return create_version(team, [upload], by=by, project="Examples", request=NAMES)
+    return create_version(team, [upload], by=by, project="Examples")

@@ -23,7 +23,7 @@ def web(socket_fd: str) -> None:
     os.chdir(os.environ["SHAPELENS_DATA"])
     sys.argv = [
         *("gunicorn", "shapelens_web.wsgi", f"--bind=fd://{socket_fd}", "--log-level=warning", "--no-control-socket"),
-        *("--worker-class=gthread", f"--threads={WEB_THREADS}", "--graceful-timeout=2", "--keep-alive=20"),
+        *("--worker-class=gthread", f"--threads={WEB_THREADS}", "--graceful-timeout=1", "--keep-alive=20"),
     ]
     run()
 

@@ -32,5 +32,5 @@ def out_of_memory(limit: int) -> Failure:
     )
 
 
-def crashed(status: int) -> Failure:
+def crashed(status: int | None) -> Failure:
     return _failure("crashed", f"The job's process ended with status {status} before it had a result; retry it.")

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from shapelens.analysis import Analysis
-from shapelens.comparison.sizes import Sizes
+from shapelens.reports.viewer.sizes import starting_sizes, ties
 from shapelens.symbolic import evaluate
 
 SIZES_SHOWN = 6
@@ -12,10 +12,11 @@ LARGEST_FIGURE = 10**300
 
 
 def figures_of(analysis: Analysis) -> dict[str, Any]:
-    """Where sizes are free, at the same typical ones at which a diff compares costs."""
-    cost, sizes = analysis.cost, Sizes(analysis, analysis, []).typical if analysis.ok else None
+    """Where sizes are free, at those with which the viewer opens."""
+    cost, program = analysis.cost, analysis.program
+    sizes = starting_sizes(analysis, program, ties(analysis, program))
     figures = {"parameters": cost.total.parameters, "flops": None, "memory": None, "measured_at": ""}
-    if sizes is not None:
+    if analysis.ok:
         # A size that depends on the data has no value here.
         with suppress(KeyError, ZeroDivisionError):
             figures["flops"] = min(evaluate(cost.total.flops, sizes), LARGEST_FIGURE)

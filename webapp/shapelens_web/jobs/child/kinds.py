@@ -2,7 +2,6 @@
 
 import zipfile
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 from shapelens.analysis import Analysis
@@ -12,13 +11,13 @@ from shapelens.checks.outcome import first_problem
 from shapelens.checks.run import run_checks
 from shapelens.errors import RequestError
 from shapelens.export import ExportOptions, export, file_name
-from shapelens.formats.detect import FORMATS
 from shapelens.reports.calls import calls_json
 from shapelens.reports.checks import checks_json
 from shapelens.reports.cost import cost_json, parse_bytes
 from shapelens.reports.diff import diff_json
 from shapelens.reports.explain import explain_json
 from shapelens.reports.shapes import shapes_json
+from shapelens.reports.viewer import answer, write_diff_document, write_document
 from shapelens.request import Request
 from shapelens_web.jobs.child.figures import figures_of
 from shapelens_web.jobs.child.order import Order
@@ -26,20 +25,11 @@ from shapelens_web.jobs.child.order import Order
 Summary = dict[str, Any]
 
 
-def warm_up() -> None:
-    """Imports what the engine leaves for later, while no one is waiting."""
-    for name in FORMATS:
-        import_module(f"shapelens.formats.{name}.reader")
-        import_module(f"shapelens.formats.{name}.operators").TABLE.load()
-
-
 def _verdict(order: Order, analysis: Analysis) -> Summary:
     return {"ok": analysis.ok, "message": "" if analysis.ok else order.for_people(first_problem(analysis))}
 
 
 def _shapes(order: Order, *, formulas: bool) -> Summary:
-    from shapelens.reports.viewer import write_document
-
     order.takes("names_only")
     analysis = order.analyse(order.read())
     order.stage("preparing the graph")
@@ -74,15 +64,11 @@ def explain(order: Order) -> Summary:
 
 
 def question(order: Order) -> Summary:
-    from shapelens.reports.viewer import answer
-
     order.write_result(answer(order.read(), order.request, order.options))
     return {"ok": True, "message": ""}
 
 
 def diff(order: Order) -> Summary:
-    from shapelens.reports.viewer import write_diff_document
-
     order.takes("names_only")
     _, found = order.compare()
     assert found is not None

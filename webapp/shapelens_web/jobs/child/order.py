@@ -11,7 +11,7 @@ from typing import Any
 
 from shapelens import formats
 from shapelens.analysis import Analysis, analyse
-from shapelens.comparison import Diff, diff
+from shapelens.comparison import Diff, analyse_alike, diff
 from shapelens.errors import RequestError
 from shapelens.formats.archive import unpack
 from shapelens.formats.detect import ARCHIVES, kind_of
@@ -67,11 +67,16 @@ class Order:
 
     def compare(self) -> tuple[Analysis, Diff | None]:
         """The model's analysis, and its difference from the other version if there is one."""
-        after = self.analyse(self.read())
         if "against" not in self.unpacked:
-            return after, None
-        before = self.analyse(self.read("against"))
+            return self.analyse(self.read()), None
+        old, new = self.read("against"), self.read()
         self.stage("comparing")
+        if self.options.get("names_only"):
+            before, after = analyse_with_names(old, self.request), analyse_with_names(new, self.request)
+            if before.request != after.request:  # Names can tie sizes, and a tie on one side only reads as a change.
+                before, after = analyse(old), analyse(new)
+        else:
+            before, after = analyse_alike(old, new, self.request)
         return after, diff(before, after)
 
     def analyse(self, model: Model) -> Analysis:

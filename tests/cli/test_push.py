@@ -1,0 +1,86 @@
+import json
+import socket
+import threading
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from tests.servers import free_port
+from tests.tiny_onnx import save_conv
+
+
+def push(server, *arguments, **variables):
+    return server.run("push", *arguments, "--project", "push", **variables)
+
+
+def test_a_folder_sends_the_files_that_its_model_names_and_no_others(server, tmp_path):
+    save_conv(tmp_path / "my export" / "model.onnx", data_file="weights.bin")
+    (tmp_path / "my export" / "notes.txt").write_text("private")
+    version = json.loads(push(server, tmp_path / "my export", "--wait", "--json").stdout)
+    assert (version["model_name"], version["status"], version["missing_files"]) == ("my export", "ok", [])
+    assert version["url"] == f"{server.url}/versions/{version['id']}/"
+    paths = [file["path"] for file in server.call("GET", f"versions/{version['id']}/files/")]
+    assert paths == ["my export/model.onnx", "my export/weights.bin"]
+
+
+def test_waiting_exits_as_the_checks_say(server, tmp_path):
+    first = server.push(save_conv(tmp_path / "gated.onnx"), project="push")
+    server.call("POST", "aliases/", json={"version": first["id"], "name": "production"})
+    server.call("PATCH", f"models/{first['model']}/", json={"checks": 'against = "production"'})
+    assert push(server, save_conv(tmp_path / "gated.onnx", then="Sigmoid"), "--wait").returncode == 0
+    failed = push(server, save_conv(tmp_path / "gated.onnx", filters=4), "--wait")
+    assert failed.returncode == 1
+    assert "failed    No breaking change against production" in failed.stdout
+    assert failed.stdout.splitlines()[-1].startswith(f"{server.url}/versions/")
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"SHAPELENS_TOKEN": ""}, "Set SHAPELENS_TOKEN"),
+        ({"SHAPELENS_TOKEN": "sl_wrong"}, "revoked or expired"),
+        ({"SHAPELENS_URL": f"http://127.0.0.1:{free_port()}"}, "Cannot reach"),
+    ],
+    ids=["no token", "wrong token", "no server"],
+)
+def test_a_wrong_setting_is_named(server, tmp_path, variables, cause):
+    result = push(server, save_conv(tmp_path / "m.onnx"), **variables)
+    assert (result.returncode, cause in result.stderr, len(result.stderr.splitlines())) == (2, True, 1)
+
+
+@contextmanager
+def breaking_relay(port, cut_after):
+    """Passes connections on to the server, and cuts the first once it has carried `cut_after` bytes."""
+    carried = []
+
+    def pump(source, target, index):
+        with suppress(OSError):
+            while (data := source.recv(1 << 16)) and (index != 0 or carried[0] < cut_after):
+                target.sendall(data)
+                if index is not None:
+                    carried[index] += len(data)
+        for end in (source, target):
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+        source.close()
+
+    def accept():
+        with suppress(OSError):
+            while client := listener.accept()[0]:
+                upstream = socket.create_connection(("127.0.0.1", port))
+                carried.append(0)
+                threading.Thread(target=pump, args=(client, upstream, len(carried) - 1), daemon=True).start()
+                threading.Thread(target=pump, args=(upstream, client, None), daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=accept, daemon=True).start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}", carried
+
+
+def test_an_upload_resumes_after_a_broken_connection(server, tmp_path):
+    model = save_conv(tmp_path / "large.onnx", filters=60_000)
+    with breaking_relay(server.port, cut_after=4 << 20) as (url, carried):
+        result = push(server, model, "--json", SHAPELENS_URL=url)
+    assert json.loads(result.stdout)["size"] == model.stat().st_size
+    assert len(carried) > 1
+    assert sum(carried) < model.stat().st_size + (2 << 20)

@@ -1,0 +1,93 @@
+from datetime import timedelta
+from unittest import mock
+
+from django.utils import timezone
+
+from shapelens_web.celery import app
+from shapelens_web.jobs import queue, services
+from shapelens_web.jobs.models import Job
+from tests.webapp.inside.people import Person, finish_jobs
+
+
+def lose_workers():
+    Job.objects.update(lease=timezone.now() - timedelta(seconds=5))
+    queue.requeue_lost()
+
+
+def status_of(person, version):
+    found = person.call("GET", f"versions/{version['id']}/")
+    return found["status"], found["message"]
+
+
+def test_a_job_that_ran_twice_ends_once(owner):
+    version = owner.push()
+    frozen = queue.claim()
+    queue.requeue_lost()
+    assert queue.claim() is None
+    lose_workers()
+    second = queue.claim()
+    assert not queue.renew(frozen, "reading")
+    assert not queue.finish(frozen, error="too late")
+    assert queue.finish(second, error="in time")
+    assert not queue.finish(second, error="again")
+    assert status_of(owner, version) == ("failed", "in time")
+
+
+def test_a_job_fails_on_its_third_loss_and_can_be_retried(owner):
+    version = owner.push()
+    for _ in range(3):
+        assert queue.claim()
+        lose_workers()
+    assert status_of(owner, version) == ("failed", queue.LOST)
+    owner.call("POST", f"jobs/{version['analysis_job']}/retry/")
+    assert status_of(owner, version) == ("pending", "")
+    finish_jobs()
+    assert status_of(owner, version) == ("ok", "")
+
+
+def test_a_cancelled_job_stays_cancelled(owner):
+    version = owner.push()
+    running = queue.claim()
+    assert owner.call("POST", f"jobs/{version['analysis_job']}/cancel/")["state"] == "cancelled"
+    assert not queue.renew(running, "reading")
+    assert not queue.finish(running, error="too late")
+
+
+def test_analyses_are_claimed_before_exports(owner):
+    version = owner.push()
+    finish_jobs()
+    for kind in ("export", "infer"):
+        owner.call("POST", "jobs/", {"version": version["id"], "kind": kind})
+    assert [queue.claim().kind, queue.claim().kind] == ["infer", "export"]
+
+
+def test_an_equal_request_is_the_same_job(owner):
+    version = owner.push()
+    spellings = ({"x": "1x3x8x8"}, {"x": [1, 3, 8, 8]}, {"x": "1,3,8,9"})
+    bodies = [{"version": version["id"], "kind": "infer", "request": {"shapes": shapes}} for shapes in spellings]
+    assert [owner.send("POST", "jobs/", body).status_code for body in bodies] == [201, 200, 201]
+
+
+def test_an_upload_is_accepted_with_the_broker_down(owner):
+    with mock.patch.object(app, "send_task", side_effect=ConnectionRefusedError):
+        version = owner.push()
+    assert str(queue.claim().id) == version["analysis_job"]
+
+
+def test_a_new_engine_analyses_a_version_again_when_it_is_opened(owner):
+    version = owner.push()
+    finish_jobs()
+    page = f"/versions/{version['id']}/"
+    assert b'id="viewer"' in owner.client.get(page).content
+    with mock.patch.object(services, "engine_digest", return_value="another"):
+        assert b"Waiting for a worker" in owner.client.get(page).content
+
+
+def test_metrics_need_their_token(owner, settings):
+    owner.push()
+    assert Person(token="").send("GET", "/metrics").status_code == 401
+    settings.METRICS_TOKEN = "scraper"
+    assert owner.token().send("GET", "/metrics").status_code == 401
+    assert (
+        b'shapelens_jobs{kind="symbolic",state="queued"} 1.0' in Person(token="scraper").send("GET", "/metrics").content
+    )
