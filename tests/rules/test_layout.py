@@ -103,3 +103,9 @@ def test_a_swallowed_broadcast_does_not_grow_with_the_layers():
     assert not analysis.gaps
     assert analysis.evaluate(n=2, s=5, m=1).tensors["x24"].shape == (2, 5, 8)
     assert not analysis.evaluate(n=1, s=5, m=2).ok
+
+
+def test_a_slice_of_stored_positions_limits_the_length():
+    (positions,) = apply("onnx", "Slice", known(np.arange(2, 66)), (0,), "int64[1]=n").results
+    lookup = apply("onnx", "Gather", "10,4", positions)
+    assert [is_legal(lookup, {"n": n}) for n in (0, 8, 9)] == [True, True, False]

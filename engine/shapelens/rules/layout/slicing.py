@@ -85,7 +85,19 @@ def cut(ctx: Context, x: Tensor, spans: Mapping[int, Span]) -> Tensor:
             sizes, fixed = small(shape), span.fixed()
             elements = along(elements, sizes, axis, range(sizes[axis])[fixed]) if sizes and fixed else None
         shape[axis] = span_length(ctx, span, shape[axis])
-    return Tensor(x.dtype, tuple(shape), elements, x.layout, x.extremes if tuple(shape) == x.dims else None)
+    extremes = x.extremes if tuple(shape) == x.dims else None
+    if x.elements and elements is None and len(spans) == 1:
+        extremes = _positions_in(x, *next(iter(spans.items())), shape)
+    return Tensor(x.dtype, tuple(shape), elements, x.layout, extremes)
+
+
+def _positions_in(x: Tensor, axis: int, span: Span, shape: list[Dim]) -> tuple[Dim, Dim] | None:
+    """The extremes of a run of consecutive integers after a forward slice, as models take of stored positions."""
+    numbers, start = x.elements or (), 0 if span.start is None else span.start
+    if type(first := numbers[0]) is not int or span.step != 1 or not never_negative(start):
+        return None
+    is_run = x.shape[axis] == len(numbers) and numbers == tuple(range(first, first + len(numbers)))
+    return (first + start, first + start + shape[axis] - 1) if is_run else None
 
 
 def require_place(ctx: Context, index: Dim, size: Dim, axis: int) -> None:
