@@ -27,6 +27,11 @@ def constraints_of(*texts, resolve=symbol):
         (["a == b", "b == c", "c >= 2", "a == c or a == 1 or c == 1"], ["a >= 2", "a == b", "a == c"]),
         (["m == p + s", "m <= 2048", "p + s <= 4096"], ["m == p + s", "p + s <= 2048"]),
         (["b*s == b*t", "b >= 1"], ["b >= 1", "s == t"]),
+        (["b >= 1", "16*a % b == 0", "16*a//b == 16"], ["a >= 1", "a == b"]),
+        (
+            ["s >= 1", "s == max(min(s, 64 - p), 0) or max(min(s, 64 - p), 0) == 1"],
+            ["s >= 1", "p == 63 or p + s <= 64"],
+        ),
         (["h*w <= 4096", "2*h*w <= 10000"], ["h*w <= 4096"]),
     ],
 )
@@ -43,6 +48,8 @@ def test_conditions_are_simplified(needed, simplified):
         (["s <= 64"], "broadcast(s, min(s, 64))", "s"),
         (["p + s <= 64"], "min(p + s, 64)", "p + s"),
         (["h*w % 4 == 0"], "4*(h*w//4)", "h*w"),
+        (["h*w == 16"], "b*(h*w + 1)", "17*b"),
+        (["a == b or b == 1"], "broadcast(a, b)", "a"),
         (["a == b", "n == 1"], "n*broadcast(a, b)", "a"),
     ],
 )

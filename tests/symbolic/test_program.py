@@ -47,11 +47,17 @@ def conditions(text):
     return [parse_condition(part, symbol) for part in text.split(";") if part]
 
 
-def test_sizes_that_must_change_together_do():
-    program = Program()
-    program.require(*conditions("((h + 31)//32)*((w + 31)//32) == 49"))
-    program.require(*conditions("n % 2 == 0"))
-    assert nearest_legal(program, {"h": 256, "w": 256, "n": 1}) == {"h": 224, "w": 224, "n": 2}
+@pytest.mark.parametrize(
+    ("needed", "start", "nearest"),
+    [
+        ("(h//32)*(w//32) == 49; n % 2 == 0", {"h": 200, "w": 200, "n": 1}, {"h": 224, "w": 224, "n": 2}),
+        ("a <= 64; a == b or a == 1 or b == 1", {"a": 70, "b": 70}, {"a": 64, "b": 64}),
+        ("m == p + s; q == p; p <= 9", {"m": 14, "p": 12, "q": 12, "s": 2}, {"m": 11, "p": 9, "q": 9, "s": 2}),
+        ("a*a == 2*b*b", {"a": 3, "b": 3}, None),
+    ],
+)
+def test_sizes_that_must_change_together_do(needed, start, nearest):
+    assert nearest_legal(conditions(needed), start) == nearest
 
 
 @pytest.mark.parametrize(

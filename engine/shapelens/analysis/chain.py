@@ -68,9 +68,9 @@ def _relevant_sources(provenance: Provenance, slot: Slot) -> list[Slot]:
     if len(sources) < 2:
         return sources
     found = provenance.formula(slot)
-    if found and isinstance(found[1], Expr) and found[1].kind in ("broadcast", "min", "max"):
-        if equal := [each for each in sources if provenance.number(each) == number]:
-            return equal[:1]
+    picks_one = found is not None and isinstance(found[1], Expr) and found[1].kind in ("broadcast", "min", "max")
+    if picks_one and (equal := [each for each in sources if provenance.number(each) == number]):
+        return equal[:1]
     # A symbol that is not in the result has cancelled.
     own = symbols_within(number)
     held = ((each, symbols_within(provenance.number(each))) for each in sources)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count, islice
 from typing import Any
 
@@ -20,7 +20,7 @@ SHOWN_BANDS = 3
 _VERBS = {"==": "is", "!=": "is not", ">=": "is at least", "<=": "is at most", ">": "is more than"}
 
 
-def sentences(constraints: Constraints[Any]) -> list[str]:
+def sentences(constraints: Constraints[Any], left_out: Callable[[Condition], bool] = lambda _: False) -> list[str]:
     alike: dict[tuple[str, str], list[str]] = {}
     for unknown, solutions in constraints.solved():
         if unknown.origin is not Origin.DATA:
@@ -28,10 +28,11 @@ def sentences(constraints: Constraints[Any]) -> list[str]:
                 alike.setdefault(phrase, []).append(unknown.name)
     for unknown, value in constraints.tied():
         if unknown.origin is not Origin.DATA:
-            alike.setdefault((f"equals {value}", f"equal {value}"), []).append(unknown.name)
+            phrase = _both(str(value)) if isinstance(value, int) else (f"equals {value}", f"equal {value}")
+            alike.setdefault(phrase, []).append(unknown.name)
     found = [f"{listed(names)} {phrase[len(names) > 1]}" for phrase, names in alike.items()]
     on_inputs = (each for each in constraints.others if all(one.origin is not Origin.DATA for one in each.symbols))
-    return [*found, *map(condition_words, on_inputs)]
+    return [*found, *(condition_words(each) for each in on_inputs if not left_out(each))]
 
 
 def listed(items: Iterable[object], joiner: str = "and") -> str:
@@ -55,6 +56,7 @@ def _phrases(unknown: Symbol, solutions: Solutions) -> list[tuple[str, str]]:
         if period == 2:
             phrases[0] = _both("odd" if more else "even")
     own_low, own_high = bounds(unknown)
+    low = own_low if solutions.starts_at_once(unknown) else low
     if low != own_low and high != own_high:
         phrases.append(_both(f"between {low} and {high}"))
     elif low != own_low or high != own_high:

@@ -170,4 +170,5 @@ class Evaluation:
     @cached_property
     def nearest(self) -> dict[str, int] | None:
         """Legal sizes close to these, which are these if they are legal; None if the bounded search finds none."""
-        return nearest_legal(self._program, self.sizes) if self._analysis.ok else None
+        analysis = self._analysis
+        return nearest_legal([*analysis.constraints, *analysis.assumed], self.sizes) if analysis.ok else None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,8 +17,10 @@ from shapelens.analysis.result import Analysis, analyse
 from shapelens.errors import RequestError
 from shapelens.request import Request
 from shapelens.rules.context import Need
-from shapelens.symbolic import Dim, Symbol, Truth, substitute, symbols_of
+from shapelens.symbolic import Condition, Dim, Symbol, Truth, substitute, symbols_of
+from shapelens.symbolic.constraints import Constraints
 from shapelens.symbolic.formulas import Formula, walk
+from shapelens.symbolic.program import Program
 from shapelens.symbolic.search import nearest_legal, nearest_values
 
 
@@ -58,6 +61,11 @@ def dimension_chain(analysis: Analysis, key: str, axis: int) -> list[Link]:
     if axis < 0 or number_at(provenance.value(activation, name), place) is None:
         raise RequestError(f'No size is known for axis {axis} of "{analysis.model.label(name)}".')
     return list(chain_of(provenance, [Slot(activation, name, place)]).values())
+
+
+def _divisor(number: Any) -> int:
+    """What the input's size has been divided by on the way to this one."""
+    return math.prod(part.args[1] for part in walk((number,)) if part.kind == "//" and isinstance(part.args[1], int))
 
 
 class Explanation:
@@ -110,42 +118,46 @@ class Explanation:
         )
         return next(failing, problem.requirement if self.general is self.analysis else None)
 
-    def _culprit(self, requirement: Requirement, links: Mapping[Slot, Link]) -> Link | None:
-        condition = requirement.condition
-        if isinstance(condition, bool) or condition.kind != ">=":
-            stored = (link for link in links.values() if link.root in ("constant", "weight") and link.number != 1)
-            if link := next(stored, None):
-                return link
-        rounding = list(self._rounding(links))
-        shrinking = [link for link in links.values() if link.changes and link.sources]
-        return (
-            rounding[-1]
-            if rounding and getattr(condition, "kind", "") != ">="
-            else shrinking[-1]
-            if shrinking
-            else None
-        )
+    def readable(self, number: Any) -> Any:
+        """A formula without the cases for sizes smaller than these."""
+        return self._lower_bounds.simplify(number) if isinstance(number, Formula) else number
 
-    def _rounding(self, links: Mapping[Slot, Link]) -> Iterator[Link]:
-        """The nodes that divide a size which does not divide evenly here."""
-        for link in links.values():
-            earlier = set(walk(links[source].number for source in link.sources))
-            for part in walk((link.number,), earlier) if link.sources and link.node else ():
-                before, after = self.at_sizes(links[link.sources[0]].number), self.at_sizes(link.number)
-                if part.kind in ("//", "scale") and isinstance(before, int) and isinstance(after, int):
-                    if not after or before % after:
-                        yield link
-                    break
+    @cached_property
+    def _lower_bounds(self) -> Constraints[None]:
+        conditions = dict.fromkeys((*(each.condition for each in self.general.requirements), *self.general.constraints))
+        bounds = (
+            each for each in conditions if isinstance(each, Condition) and each.kind == ">=" and len(each.symbols) == 1
+        )
+        return Constraints(dict.fromkeys(each for each in bounds if self.at_sizes(each) is True))
+
+    def _culprit(self, requirement: Requirement, links: Mapping[Slot, Link]) -> Link | None:
+        shrinking = [link for link in links.values() if link.node and self._before(link, links) > self._after(link)]
+        if isinstance(requirement.condition, Condition) and requirement.condition.kind == ">=" and shrinking:
+            return shrinking[-1]
+        if stored := [link for link in links.values() if link.root in ("constant", "weight") and link.number != 1]:
+            return max(stored, key=lambda link: (link.slot.place.is_element, self._after(link)))
+        return next(reversed([link for link in shrinking if self._rounds(link, links)] or shrinking), None)
+
+    def _after(self, link: Link) -> int:
+        number = self.at_sizes(link.number)
+        return number if isinstance(number, int) else 0
+
+    def _before(self, link: Link, links: Mapping[Slot, Link]) -> int:
+        return max((self._after(links[source]) for source in link.sources), default=0)
+
+    def _rounds(self, link: Link, links: Mapping[Slot, Link]) -> bool:
+        """Whether the node divides a size which does not divide evenly here."""
+        stride = _divisor(link.number) // max(_divisor(links[source].number) for source in link.sources)
+        return stride > 1 and self._before(link, links) != stride * self._after(link)
 
     def _remedy(self) -> Remedy | None:
         if not self.sizes:
             return None
-        program = self.general.program
         declared = {each.name: size for each, size in declared_values(self.general).items() if isinstance(size, int)}
         # At any other size a baked constant gives wrong results, even where the model runs.
         baked = {each.name for found in self.baked for each in symbols_of(found.follows)} & declared.keys()
         start = self.sizes | {name: declared[name] for name in baked}
-        for sizes in (nearest_legal(program, start), self.sizes | declared):
+        for sizes in (nearest_legal(self.general.constraints, start), self.sizes | declared):
             if sizes and sizes != self.sizes and self._runs(sizes):
                 changed = [name for name in self.sizes if sizes[name] != self.sizes[name]]
                 neighbours = {
@@ -156,11 +168,15 @@ class Explanation:
 
     def _neighbours(self, legal: dict[str, int], name: str) -> list[int]:
         start = legal | {name: self.sizes[name]}
-        found = nearest_values(self.general.program, start, self.general.symbols[name])
+        found = nearest_values(Program.requiring(self.general.constraints), start, self.general.symbols[name])
         others = (
             size for size in found if size is not None and size != legal[name] and self._runs(legal | {name: size})
         )
         return sorted({legal[name], *others})
 
     def _runs(self, sizes: Mapping[str, int]) -> bool:
-        return analyse(self.analysis.model, pinned(self.general, sizes)).ok
+        try:
+            return analyse(self.analysis.model, pinned(self.general, sizes)).ok
+        except RequestError:
+            # A size that the file gives as a difference may have turned negative.
+            return False

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from shapelens.analysis.markers import numbers_in
 from shapelens.analysis.names import identifier, unused
 from shapelens.analysis.result import Analysis, analyse
 from shapelens.ir.graph import Declared
 from shapelens.ir.traversal import tensors_in
-from shapelens.ir.values import Tensor
+from shapelens.ir.values import Scalar, Tensor
 from shapelens.request import FREE, Request
 from shapelens.symbolic import Dim, Origin, Symbol, substitute
 
@@ -51,27 +53,54 @@ def _request(analysis: Analysis, texts: Mapping[tuple[str, int], str]) -> Reques
         key: ",".join(texts.get((key, axis), str(size)) for axis, size in enumerate(tensor.shape))
         for key, tensor, _ in _input_tensors(analysis)
     }
-    return Request(shapes, values=analysis.request.values)
+    return Request(shapes, values=_contents(analysis))
+
+
+def _contents(analysis: Analysis) -> dict[str, str]:
+    """The inputs whose elements the request fixes, in whichever way."""
+    found = {}
+    for name, value in analysis.inputs.items():
+        for key, part in list(tensors_in(name, value)) or [(name, value)]:
+            elements = [number for place, number in numbers_in(part) if place.is_element and not place.path]
+            if (
+                elements
+                and isinstance(part, Tensor | Scalar)
+                and all(isinstance(each, int | float) for each in elements)
+            ):
+                found[key] = json.dumps(elements)
+    return found
 
 
 def freed(analysis: Analysis) -> Freed:
     """Frees each number that the user chose: where the file leaves the size open, or declares another."""
     before = input_sizes(analysis)
-    chosen = [each for each in before if isinstance(each.size, int) and each.size != each.declared]
+    filled = _contents(analysis)
+    chosen = [
+        each for each in before if isinstance(each.size, int) and each.size != each.declared and each.key not in filled
+    ]
     if not chosen:
         return Freed(analysis, {})
     texts = {(each.key, each.axis): FREE for each in chosen}
-    while True:
-        again = analyse(analysis.model, _request(analysis, texts))
-        pairs = [(old, new.size) for old, new in zip(before, input_sizes(again), strict=True) if old[:2] in texts]
-        values = {size: old.size for old, size in reversed(pairs) if isinstance(size, Symbol)}
-        # The file's names may tie sizes that the user set apart.
-        if not (apart := [old for old, size in pairs if substitute(size, values) != old.size]):
-            return Freed(again, {each.name: size for each, size in values.items() if isinstance(size, int)})
-        taken = set(again.symbols)
+    again, pairs = _analysed_with(analysis, before, texts)
+    values = {size: old.size for old, size in reversed(pairs) if isinstance(size, Symbol)}
+    # The file's names may tie sizes that the user set apart, and then those need names of their own.
+    if apart := [old for old, size in pairs if substitute(size, values) != old.size]:
+        texts, taken = {old[:2]: str(size) for old, size in pairs}, set(again.symbols)
         for old in apart:
             texts[old[:2]] = unused(identifier(f"{analysis.model.label(old.key)}_{old.axis}"), taken)
             taken.add(texts[old[:2]])
+        again, pairs = _analysed_with(analysis, before, texts)
+    return Freed(
+        again, {size.name: old.size for old, size in pairs if isinstance(size, Symbol) and isinstance(old.size, int)}
+    )
+
+
+def _analysed_with(
+    analysis: Analysis, before: list[InputSize], texts: Mapping[tuple[str, int], str]
+) -> tuple[Analysis, list[tuple[InputSize, Dim]]]:
+    """The analysis with `texts` for some sizes, and what each of those became."""
+    again = analyse(analysis.model, _request(analysis, texts))
+    return again, [(old, new.size) for old, new in zip(before, input_sizes(again), strict=True) if old[:2] in texts]
 
 
 def pinned(analysis: Analysis, sizes: Mapping[str, int]) -> Request:

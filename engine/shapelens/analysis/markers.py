@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from shapelens.analysis.outcomes import rerun
 from shapelens.analysis.trace import Outcome
 from shapelens.ir.graph import Model, Node
 from shapelens.ir.reals import Real
-from shapelens.ir.values import Items, Scalar, Tensor, Value
+from shapelens.ir.values import Items, Repeated, Scalar, Tensor, Value
 from shapelens.symbolic import Condition, Expr, Origin, Symbol, eq, symbol, symbols_of
 
 MAX_NESTING = 4
@@ -43,13 +44,17 @@ def numbers_in(value: Value, path: tuple[int, ...] = ()) -> Iterator[tuple[Place
     elif isinstance(value, Items) and len(path) < MAX_NESTING:
         for index, item in enumerate(value.items):
             yield from numbers_in(item, (*path, index))
+    elif isinstance(value, Repeated):
+        yield Place(path, True, 0), value.length
+        yield from numbers_in(value.element, (*path, 0))
 
 
 def item_at(value: Value, path: tuple[int, ...]) -> Value | None:
     for index in path:
-        if not isinstance(value, Items) or index >= len(value.items):
+        items = value.items if isinstance(value, Items) else (value.element,) if isinstance(value, Repeated) else ()
+        if index >= len(items):
             return None
-        value = value.items[index]
+        value = items[index]
     return value
 
 
@@ -61,24 +66,25 @@ def number_at(value: Value, place: Place) -> Any:
         numbers = item.elements if place.is_element else item.dims
     elif isinstance(item, Scalar) and place.is_element:
         numbers = (item.value,)
+    elif isinstance(item, Repeated) and place.is_element:
+        numbers = (item.length,)
     return numbers[place.at] if numbers and place.at < len(numbers) else None
 
 
 def with_numbers(value: Value, change: Callable[[Place, Any], Any], path: tuple[int, ...] = ()) -> Value:
     if isinstance(value, Tensor):
-        dims, elements = (
-            numbers and tuple(change(Place(path, is_element, at), each) for at, each in enumerate(numbers))
-            for is_element, numbers in ((False, value.dims), (True, value.elements))
-        )
-        return replace(
-            value, dims=dims, elements=None if elements and not any(each is not None for each in elements) else elements
-        )
+        dims = value.dims and tuple(change(Place(path, False, at), each) for at, each in enumerate(value.dims))
+        elements = tuple(change(Place(path, True, at), each) for at, each in enumerate(value.elements or ()))
+        known = not elements or any(each is not None for each in elements)
+        return replace(value, dims=dims, elements=value.elements and (elements if known else None))
     if isinstance(value, Scalar):
         return Scalar(value.dtype, change(Place(path, True, 0), value.value))
     if isinstance(value, Items) and len(path) < MAX_NESTING:
-        return Items(
-            tuple(with_numbers(each, change, (*path, at)) for at, each in enumerate(value.items)), value.is_list
-        )
+        items = (with_numbers(each, change, (*path, at)) for at, each in enumerate(value.items))
+        return Items(tuple(items), value.is_list)
+    if isinstance(value, Repeated):
+        length = change(Place(path, True, 0), value.length)
+        return Repeated(with_numbers(value.element, change, (*path, 0)), value.length if length is None else length)
     return value
 
 
@@ -110,7 +116,10 @@ class Marked:
         for at, each in enumerate(numbers[:MAX_OPERANDS_TRIED]):
             if not each or (together and at in shaped) or self._mark([at], _dimension):
                 continue
-            if not self._mark([at], _dimension_not_one if at in shaped else _element):
+            if at in shaped:
+                for only in list(each)[:MAX_OPERANDS_TRIED]:
+                    self._mark([at], partial(_only, only))
+            elif not self._mark([at], _element):
                 self.fixed += (Use(at, place) for place in each if place.is_element)
 
     def behind(self, number: object) -> list[Use]:
@@ -154,8 +163,8 @@ def _dimension(place: Place, number: Any) -> bool:
     return not place.is_element
 
 
-def _dimension_not_one(place: Place, number: Any) -> bool:
-    return not place.is_element and number != 1
+def _only(wanted: Place, place: Place, number: Any) -> bool:
+    return place == wanted
 
 
 def _element(place: Place, number: Any) -> bool:

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from shapelens.analysis.markers import Marked, Place, Use, item_at, number_at, numbers_in
+from shapelens.analysis.markers import Marked, Place, Use, item_at, number_at, numbers_in, symbols_within
 from shapelens.analysis.trace import Activation, Outcome, Site, callers_first
 from shapelens.ir.graph import Function, Model, Node
 from shapelens.ir.values import UNKNOWN, Closures, Items, Value
 from shapelens.rules.context import Need
-from shapelens.symbolic import Expr
+from shapelens.symbolic import Expr, Origin
 from shapelens.symbolic.rewrite import Rewriter
 
 MAX_CLOSURE_NODES = 16
@@ -94,8 +94,28 @@ class Provenance:
         if maker is None:
             return self._passed_in(slot)
         if (found := self.formula(slot)) is not None:
-            return self.slots(slot.activation, maker.node, found[0].behind(found[1]))
-        return self._returned(slot, maker.node)
+            sources = self.slots(slot.activation, maker.node, found[0].behind(found[1]))
+        else:
+            sources = self._returned(slot, maker.node)
+        return sources or self._sharing_symbols(slot, slot.activation, self._handed_over(slot.activation, maker.node))
+
+    def _sharing_symbols(self, slot: Slot, activation: Activation, names: Iterable[str]) -> list[Slot]:
+        """Where markers show nothing, a formula's symbols still came from somewhere among the operands."""
+        number = self.number(slot)
+        wanted = {each for each in symbols_within(number) if each.origin is not Origin.DATA}
+        if not wanted:
+            return []
+        held = [
+            (Slot(activation, name, at), each)
+            for name in names
+            for at, each in numbers_in(self.value(activation, name))
+        ]
+        found = []
+        for source, each in sorted(held, key=lambda pair: pair[1] != number):
+            if not wanted.isdisjoint(symbols := symbols_within(each)):
+                found.append(source)
+                wanted -= symbols
+        return found
 
     def deciders(self, slot: Slot) -> list[Slot]:
         """The elements that pick how this number is computed: a rule's axes, and the condition of a branch."""
@@ -160,7 +180,8 @@ class Provenance:
         if slot.name not in function.inputs:
             return [] if slot.name in self.model.weights else [slot._replace(activation=caller)]
         from_end = len(function.inputs) - function.inputs.index(slot.name)
-        return self._equal_operand(slot, caller, list(self._handed_over(caller, node)), from_end)
+        names = list(self._handed_over(caller, node))
+        return self._equal_operand(slot, caller, names, from_end) or self._sharing_symbols(slot, caller, names)
 
     def _equal_operand(self, slot: Slot, caller: Activation, names: list[str], from_end: int) -> list[Slot]:
         """The operand that holds the slot's tensor, trying first the one in the same position."""

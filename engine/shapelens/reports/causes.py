@@ -18,7 +18,8 @@ from shapelens.analysis.wording import node_name
 from shapelens.ir.graph import Model, Node
 from shapelens.symbolic import Expr, Symbol
 
-MAX_SHAPES_SHOWN = 3
+MAX_SHAPES_SHOWN = 4
+MAX_CONDITION_LENGTH = 100
 
 
 def node_text(model: Model, node: Node) -> str:
@@ -69,7 +70,9 @@ def _has(explanation: Explanation, symbols: Iterable[Symbol]) -> str:
 
 def _cause(explanation: Explanation, failure: Failure) -> list[str]:
     general, culprit = explanation.general, failure.culprit
-    numbers = list(dict.fromkeys(link.number for link in failure.operands if link.number != 1))
+    numbers = list(dict.fromkeys(explanation.readable(link.number) for link in failure.operands if link.number != 1))
+    if len(numbers) > 2:
+        numbers = [number for number in numbers if isinstance(number, Expr)]
     has = _has(explanation, failure.symbols)
     lines = []
     if any(isinstance(number, Expr) and not isinstance(number, Symbol) for number in numbers):
@@ -98,10 +101,15 @@ def _shape_options(explanation: Explanation, remedy: Remedy) -> str:
 
 
 def _fix(explanation: Explanation, failure: Failure) -> list[str]:
-    parts = [f"the model needs {listed(failure.broken)}"] if failure.broken and not explanation.baked else []
+    needs = [f"({each})" if len(failure.broken) > 1 and " or " in str(each) else str(each) for each in failure.broken]
+    needs = [text for text in needs if len(text) <= MAX_CONDITION_LENGTH]
+    parts = [f"the model needs {listed(needs)}"] if needs and not explanation.baked else []
     if (remedy := failure.remedy) is None:
         return ["; ".join([*parts, "no legal size was found near this one"])] if explanation.sizes else []
-    options = listed(f"{name} = {listed(sizes, 'or')}" for name, sizes in remedy.neighbours.items())
+    alike: dict[str, list[str]] = {}
+    for name in filter(remedy.neighbours.get, explanation.general.symbols):
+        alike.setdefault(listed(remedy.neighbours[name], "or"), []).append(name)
+    options = ", with ".join(f"{listed(names)} = {sizes}" for sizes, names in alike.items())
     several = sum(map(len, remedy.neighbours.values())) > 1
     parts.append(f"the nearest {'sizes that work are' if several else 'size that works is'} {options}")
     example = _shape_options(explanation, remedy)
@@ -117,7 +125,7 @@ def failure_json(explanation: Explanation) -> dict[str, Any] | None:
         "cause": _cause(explanation, failure),
         "fix": _fix(explanation, failure),
         "sizes": explanation.sizes,
-        "formulas": [str(link.number) for link in failure.operands],
+        "formulas": [str(explanation.readable(link.number)) for link in failure.operands],
         "caused_by": culprit and (culprit.node.key if culprit.node else culprit.slot.name),
         "path": list(dict.fromkeys(link.node.key for link in failure.chain if link.node)),
         "needs": [str(each) for each in failure.broken],

@@ -8,7 +8,7 @@ from math import gcd
 from typing import cast
 
 from shapelens.symbolic.facts import polynomial_congruence, polynomial_range, settle
-from shapelens.symbolic.formulas import MAX_CONSTANT, Dim, Expr, Monomial, Sum, TooComplex, find
+from shapelens.symbolic.formulas import MAX_CONSTANT, Dim, Expr, Monomial, Sum, TooComplex, by_order, find
 from shapelens.symbolic.polynomial import Polynomial, add_to, rank, split, terms_of, times
 
 MAX_EXPONENT = 64
@@ -79,6 +79,15 @@ def from_terms(terms: Polynomial) -> Dim:
 
 def _simpler_forms(terms: Polynomial) -> Iterator[Polynomial]:
     """Equal polynomials with a smaller divisor or fewer terms."""
+    clamps = sorted((each[0] for each in terms if len(each) == 1 and each[0].kind in ("min", "max")), key=by_order)
+    if len(clamps) == 2 and clamps[0].kind != clamps[1].kind and terms[clamps[0],] == terms[clamps[1],]:
+        # max(x - 1, 0) + min(x, 1) is x: the two parts of a split, joined again.
+        high, low = clamps
+        if len(high.args) == len(low.args) == 2:
+            for first, second in (low.args, low.args[::-1]):
+                if isinstance(offset := high.args[0] - first, int) and high.args[1] - second == offset:
+                    rest = {each: factor for each, factor in terms.items() if each not in ((high,), (low,))}
+                    yield add_to(rest, terms_of(first + second + offset), terms[high,])
     divisions = [
         (monomial, factor)
         for monomial in terms

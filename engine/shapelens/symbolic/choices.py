@@ -9,10 +9,22 @@ from shapelens.symbolic import rewrite
 from shapelens.symbolic.arithmetic import remembered
 from shapelens.symbolic.comparisons import eq, ge, members
 from shapelens.symbolic.facts import atom, may_equal, range_of, shared_congruence
-from shapelens.symbolic.formulas import INFINITY, Condition, Dim, Expr, Symbol, Truth, order_of, size_of
+from shapelens.symbolic.formulas import (
+    INFINITY,
+    Condition,
+    Dim,
+    Expr,
+    Symbol,
+    TooComplex,
+    Truth,
+    order_of,
+    size_of,
+    symbols_of,
+)
 from shapelens.symbolic.logic import negate
 from shapelens.symbolic.polynomial import linear_form
 
+MAX_COMPARED = 256
 FLOAT32_EXACT = 1 << 24
 MAX_SCALED_SIZE = 1 << 20
 """`scale` takes a size with no known limit to be at most this."""
@@ -44,6 +56,8 @@ def trunc_div(dividend: Dim, divisor: Dim) -> Dim:
     """Division that rounds towards zero, as in C."""
     if isinstance(divisor, int) and divisor < 0:
         return -trunc_div(dividend, -divisor)
+    if isinstance(divisor, int) and range_of(dividend)[0] > -divisor:
+        return maximum(dividend // divisor, 0)
     down, up = dividend // divisor, ceil_div(dividend, divisor)
     return select(ge(dividend if range_of(divisor)[0] >= 0 else dividend * divisor, 0), down, up)
 
@@ -51,9 +65,14 @@ def trunc_div(dividend: Dim, divisor: Dim) -> Dim:
 @remembered
 def _extreme(kind: str, dims: tuple[Dim, ...]) -> Dim:
     flat = {arg for dim in dims for arg in _operands(kind, dim)}
+    if len(flat) > MAX_COMPARED:
+        raise TooComplex
 
     def beats(first: Dim, second: Dim) -> bool:
-        return range_of(second - first if kind == "min" else first - second)[0] >= 0
+        smaller, larger = (first, second) if kind == "min" else (second, first)
+        if symbols_of(first).isdisjoint(symbols_of(second)):
+            return range_of(smaller)[1] <= range_of(larger)[0]
+        return range_of(larger - smaller)[0] >= 0
 
     kept: list[Dim] = []
     for dim in sorted(flat, key=order_of):

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from shapelens.symbolic.comparisons import entails, eq, ge
+from shapelens.symbolic.facts import bounds
 from shapelens.symbolic.formulas import Condition, Dim, Expr, Origin, Symbol, TooComplex, Truth
 from shapelens.symbolic.knowledge import Knowledge, solved_for_atoms
 from shapelens.symbolic.logic import parts_of
@@ -69,7 +70,8 @@ class Constraints(Generic[Source]):
         return [(unknown, self.solutions[unknown][0]) for unknown in sorted(self.solutions, key=self._rank)]
 
     def tied(self) -> list[tuple[Symbol, Dim]]:
-        return [(unknown, self.ties[unknown][0]) for unknown in sorted(self.ties, key=self._rank)]
+        values = ((unknown, self.ties[unknown][0]) for unknown in sorted(self.ties, key=self._rank))
+        return [(unknown, self._widen(self._narrow(value))) for unknown, value in values]
 
     def simplify(self, formula: Any) -> Any:
         """A formula that equals this one wherever the conditions hold."""
@@ -139,7 +141,10 @@ class Constraints(Generic[Source]):
         for unknown, conditions in new.items():
             known = self._single.setdefault(unknown, {})
             known.update({condition: source for condition, source in conditions.items() if condition not in known})
-            solutions, left = solve(unknown, known)
+            try:
+                solutions, left = solve(unknown, known)
+            except TooComplex:
+                solutions, left = Solutions(*bounds(unknown)), list(known)
             if solutions is NOTHING:
                 raise Contradiction(list(conditions.values())[-1])
             unsolved.update(left)

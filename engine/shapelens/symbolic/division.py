@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from math import gcd
 
+from shapelens import symbolic
 from shapelens.symbolic.arithmetic import from_terms, remembered
 from shapelens.symbolic.facts import Range, atom, congruence, range_of, remainder_range
-from shapelens.symbolic.formulas import INFINITY, Bound, Dim, Expr
+from shapelens.symbolic.formulas import INFINITY, Bound, Dim, Expr, size_of
 from shapelens.symbolic.polynomial import (
     Polynomial,
     add_to,
     common_factor,
     exact_quotient,
     leading_coefficient,
+    linear_form,
     split,
     terms_of,
     times,
@@ -49,6 +51,11 @@ def _quotient(dividend: Expr, divisor: int) -> Dim:
     span = _floor(dividend.low, divisor), _floor(dividend.high, divisor)
     if span[0] == span[1]:
         return int(span[0])
+    if (form := linear_form(dividend)) and form[0] == 1 and form[1].kind in ("min", "max"):
+        # Dividing keeps the order, so a size that is clamped before each halving stays one clamp deep.
+        (_, clamp, offset), pick = form, symbolic.minimum if form[1].kind == "min" else symbolic.maximum
+        if len(clamp.args) == 2 and isinstance(clamp.args[1], int):
+            return pick(*((each + offset) // divisor for each in clamp.args))
     terms = terms_of(dividend)
     constant = terms.pop((), 0)
     whole, rest = split(terms, (), divisor)
@@ -89,9 +96,8 @@ def _remainder(dividend: Expr, divisor: int) -> Dim:
             add_to(reduced, {monomial: -1})
         else:
             add_to(reduced, {monomial: coefficient % divisor})
-    if reduced != terms and (simpler := from_terms(reduced)) is not dividend:
-        if isinstance(simpler, int) or simpler.size <= dividend.size:
-            return simpler % divisor
+    if reduced != terms and (simpler := from_terms(reduced)) is not dividend and size_of(simpler) <= dividend.size:
+        return simpler % divisor
     constant = terms.pop((), 0)
     if (shared := gcd(divisor, *terms.values())) > 1:
         part = from_terms(split(terms, (), shared)[0]) + constant // shared

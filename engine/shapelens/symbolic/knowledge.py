@@ -19,6 +19,8 @@ MAX_RELATED = 12
 MAX_PARTS = 6
 MAX_SIZE_IN_CONTEXT = 160
 MAX_CONTEXT = 8
+BUDGET = 2000
+"""The total size of the parts that are rewritten within their `and` or `or`."""
 
 
 def solved_for_atoms(dim: Expr) -> list[tuple[Expr, Dim]]:
@@ -37,6 +39,7 @@ class Knowledge(Rewriter):
         """`context` holds only within one part of an `and` or an `or`."""
         super().__init__({})
         self._levels: list[Knowledge] = [self, *(outer._levels if outer else ())]
+        self._budget = BUDGET
         self._equal: dict[Formula, Any] = {}
         self._about: dict[frozenset[Symbol], list[Condition]] = {}
         self._products: list[Sum] = []
@@ -68,8 +71,9 @@ class Knowledge(Rewriter):
         if (known := self._known(rebuilt)) is not None:
             return known
         if isinstance(rebuilt, Condition):
-            simpler = self._junction(rebuilt) if rebuilt.kind in ("and", "or") else self._comparison(rebuilt)
-            return self._decided(simpler) if isinstance(simpler, Condition) else simpler
+            return self._decided(
+                self._junction(rebuilt) if rebuilt.kind in ("and", "or") else self._comparison(rebuilt)
+            )
         if isinstance(rebuilt, Sum):
             return self._sum(rebuilt)
         if rebuilt.kind in ("min", "max") and len(rebuilt.args) == 2:
@@ -83,10 +87,11 @@ class Knowledge(Rewriter):
     def _known(self, formula: Any) -> Any:
         return next((level._equal[formula] for level in self._levels if formula in level._equal), None)
 
-    def _decided(self, asked: Condition) -> Truth:
-        known: bool | None = self._known(asked)
-        if known is not None:
-            return known
+    def _decided(self, asked: Truth) -> Truth:
+        if not isinstance(asked, Condition):
+            return asked
+        if (known := self._known(asked)) is not None:
+            return bool(known)
         facts = [*self._levels[-1]._about.get(asked.symbols, ()), *self._context]
         related = [fact for fact in facts if not fact.symbols.isdisjoint(asked.symbols)]
         # Two bounds added up say something new where what is not asked about cancels.
@@ -109,9 +114,15 @@ class Knowledge(Rewriter):
             return junction
         for at in sorted(range(len(parts)), key=lambda at: -size_of(parts[at])):
             others = (*parts[:at], *parts[at + 1 :])
+            if not self._levels[-1]._spend(size_of(parts[at])):
+                break
             within = Knowledge(self, others if junction.kind == "and" else map(negate, others))
             parts[at] = min(within(parts[at]), parts[at], key=size_of)
         return combine(*parts)
+
+    def _spend(self, work: int) -> bool:
+        self._budget -= work
+        return self._budget > 0
 
     def _divides_exactly(self, factor: Expr) -> bool:
         return factor.kind == "//" and self._known(factor.args[0] % factor.args[1]) == 0
@@ -145,12 +156,19 @@ class Knowledge(Rewriter):
     def _broadcast(self, members: tuple[Expr, ...]) -> Dim:
         """Without the members that are known to be 1 or what another one is."""
         for member in sorted(members, key=size_of):
-            if self(eq(member, 1)) is False:
+            if self._decided(eq(member, 1)) is False:
                 return member
         kept = list(members)
         for member in sorted(members, key=size_of, reverse=True):
             others = [other for other in kept if other is not member]
-            targets = dict.fromkeys((*others, broadcast(*others)) if others else ())
-            if any(self(any_of(eq(member, 1), eq(member, target))) is True for target in targets):
+            if others and self._adds_nothing(member, others):
                 kept = others
         return broadcast(*kept)
+
+    def _adds_nothing(self, member: Expr, others: list[Expr]) -> bool:
+        one = eq(member, 1)
+        if self._decided(any_of(one, eq(member, broadcast(*others)))) is True:
+            return True
+        # Facts about a member that is more than a symbol were simplified, so the question must be too.
+        decide = self if len(self._levels) == 1 and member.depth > 2 else self._decided
+        return any(decide(any_of(one, eq(member, other))) is True for other in others)

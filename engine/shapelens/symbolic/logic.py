@@ -9,6 +9,7 @@ from shapelens.symbolic import comparisons
 from shapelens.symbolic.arithmetic import remembered
 from shapelens.symbolic.formulas import Condition, Truth, find, intern, walk
 
+MAX_COMPARED = 16
 OPPOSITE = {"and": "or", "or": "and", "==": "!=", "!=": "=="}
 
 
@@ -73,7 +74,7 @@ def _junction(kind: str, parts: frozenset[Condition]) -> Truth:
             if parts.isdisjoint(part.args):
                 kept.append(part)
             continue
-        related = [other for other in kept if other.symbols == part.symbols]
+        related = [other for other in kept[-MAX_COMPARED:] if other.symbols == part.symbols]
         if any(comparisons.covers(part, other) if deciding else comparisons.excludes(part, other) for other in related):
             return deciding
         if not deciding and (other := _mirror(part, related)) is not None:

@@ -74,6 +74,13 @@ class Program:
         for formula in formulas:
             self.add(formula)
 
+    @staticmethod
+    def requiring(conditions: Iterable[Truth]) -> Program:
+        program = Program()
+        for condition in conditions:
+            program.require(condition)
+        return program
+
     def add(self, formula: Dim | Truth) -> int:
         """The index of the step that computes `formula`, which is added if it is new."""
         if not isinstance(formula, Formula):

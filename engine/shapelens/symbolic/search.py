@@ -10,7 +10,7 @@ from shapelens.symbolic.constraints import Constraints, Contradiction
 from shapelens.symbolic.facts import may_equal
 from shapelens.symbolic.formulas import Dim, Origin, Symbol, Truth, by_order, symbols_of
 from shapelens.symbolic.logic import negate, parts_of
-from shapelens.symbolic.program import Check, Program
+from shapelens.symbolic.program import Program
 from shapelens.symbolic.rewrite import evaluate
 
 NEARBY = 1024
@@ -33,7 +33,7 @@ def nearest_values(program: Program, values: Mapping[str, int], *varied: Symbol)
         for check in program.checks
         if not check.warning and not symbols_of(check.condition).isdisjoint(varied)
     ]
-    start = values[varied[0].name]
+    start, used = values[varied[0].name], {each.name for each in program.symbols}
     landmarks = {abs(step[1]) for step in program.steps if step[0] == "int"} | set(values.values())
     candidates = set(range(start - NEARBY, start + NEARBY + 1))
     for landmark in landmarks:
@@ -44,7 +44,7 @@ def nearest_values(program: Program, values: Mapping[str, int], *varied: Symbol)
     def first_legal(tried: list[int]) -> int | None:
         for at in range(0, len(tried), BATCH):
             batch = tried[at : at + BATCH]
-            sizes = {name: [value] * len(batch) for name, value in values.items()}
+            sizes = {name: [value] * len(batch) for name, value in values.items() if name in used}
             columns = program.run_many(sizes | {each.name: batch for each in varied}, len(batch))
             for row, value in enumerate(batch):
                 if all(columns[check][row] != 0 for check in checks):
@@ -52,46 +52,63 @@ def nearest_values(program: Program, values: Mapping[str, int], *varied: Symbol)
         return None
 
     below = [value for value in reversed(ordered) if value < start]
-    return first_legal(below), first_legal(
-        [value for value in ordered if value > start or (value == start and len(varied) > 1)]
-    )
+    above = [value for value in ordered if value > start or (value == start and len(varied) > 1)]
+    return first_legal(below), first_legal(above)
 
 
-def _nearer(start: int, values: Iterable[int | None]) -> int | None:
-    return min((value for value in values if value is not None), key=lambda value: abs(value - start), default=None)
+def nearest_legal(conditions: Sequence[Truth], values: Mapping[str, int]) -> dict[str, int] | None:
+    """Sizes close to these at which no condition fails.
+
+    Each way to mend the first failing condition is tried. The others are then mended in turn by symbols that have not
+    moved yet, so that sizes which must agree follow each other.
+    """
+    search = _Mending(conditions)
+    if (failing := search.failing(values)) is None:
+        return dict(values)
+    found = (search.completed({**values, **move}, set(move)) for move in search.moves(failing, values, set()))
+    return min(filter(None, found), key=lambda sizes: _distance(sizes, values), default=None)
 
 
-def _failing(program: Program, values: Mapping[str, int]) -> list[Check]:
-    return [check for check in program.failed(program.run(values)) if not check.warning]
+def _distance(sizes: Mapping[str, int], start: Mapping[str, int]) -> int:
+    return sum(abs(size - start[name]) for name, size in sizes.items())
 
 
-def nearest_legal(program: Program, values: Mapping[str, int]) -> dict[str, int] | None:
-    """Sizes close to these at which no check fails, found by mending one failing check at a time."""
-    sizes = dict(values)
-    for _ in range(len(sizes) + 1):
-        if not (failing := _failing(program, sizes)):
-            return sizes
-        free = [each for each in sorted(symbols_of(failing[0].condition), key=by_order) if each.name in sizes]
-        if not (moves := _single_moves(program, sizes, free) or _joint_moves(program, sizes, free)):
-            return None
-        sizes.update(min(moves, key=lambda move: sum(abs(value - sizes[name]) for name, value in move.items())))
-    return None
+class _Mending:
+    def __init__(self, conditions: Sequence[Truth]) -> None:
+        self._program = Program.requiring(conditions)
+        self._names = {each: {found.name for found in symbols_of(each)} for each in conditions}
 
+    def failing(self, sizes: Mapping[str, int]) -> Truth | None:
+        return next((check.condition for check in self._program.failed(self._program.run(sizes))), None)
 
-def _single_moves(program: Program, sizes: Mapping[str, int], free: list[Symbol]) -> list[dict[str, int]]:
-    found = ((each.name, _nearer(sizes[each.name], nearest_values(program, sizes, each))) for each in free[:MAX_VARIED])
-    return [{name: value} for name, value in found if value is not None]
+    def completed(self, sizes: dict[str, int], moved: set[str]) -> dict[str, int] | None:
+        while (failing := self.failing(sizes)) is not None:
+            move = min(self.moves(failing, sizes, moved), key=lambda each: _distance(each, sizes), default=None)
+            if move is None:
+                return None
+            sizes.update(move)
+            moved.update(move)
+        return sizes
 
+    def moves(self, failing: Truth, sizes: Mapping[str, int], moved: set[str]) -> list[dict[str, int]]:
+        """One symbol changed, or else several set to one value, as for a square image."""
+        unknowns = sorted(symbols_of(failing), key=by_order)
+        free = [each for each in unknowns if each.name in sizes and each.name not in moved][:MAX_VARIED]
+        for count in range(1, len(free) + 1):
+            if found := [
+                move for group in combinations(free, count) for move in self._set(group, failing, sizes, moved)
+            ]:
+                return found
+        return []
 
-def _joint_moves(program: Program, sizes: Mapping[str, int], free: list[Symbol]) -> list[dict[str, int]]:
-    """All the symbols set to one value, as for a square image or sizes that must agree."""
-    moves = []
-    for group in dict.fromkeys((tuple(free), *combinations(free[:MAX_VARIED], 2))):
-        if len(group) > 1:
-            start = sizes[group[0].name]
-            if (value := _nearer(start, nearest_values(program, sizes, *group))) is not None:
-                moves.append({each.name: value for each in group})
-    return moves
+    def _set(
+        self, group: tuple[Symbol, ...], failing: Truth, sizes: Mapping[str, int], moved: set[str]
+    ) -> list[dict[str, int]]:
+        """A move must also keep each condition that no later move could mend."""
+        names = {each.name for each in group}
+        final = (each for each, used in self._names.items() if not used.isdisjoint(names) and used <= names | moved)
+        found = nearest_values(Program.requiring((failing, *final)), sizes, *group)
+        return [dict.fromkeys(names, value) for value in found if value is not None]
 
 
 def example(conditions: Iterable[Truth]) -> dict[str, int] | None:
@@ -101,12 +118,8 @@ def example(conditions: Iterable[Truth]) -> dict[str, int] | None:
         constraints = Constraints(dict.fromkeys(wanted))
     except Contradiction:
         return None
-    free, whole = Program(), Program()
-    for condition in wanted:
-        whole.require(condition)
-    for condition in constraints.conditions():
-        if constraints.ties.keys().isdisjoint(symbols_of(condition)):
-            free.require(condition)
+    whole = Program.requiring(wanted)
+    free = [each for each in constraints.conditions() if constraints.ties.keys().isdisjoint(symbols_of(each))]
     solved = {each: solutions.narrowed(each) for each, solutions in constraints.solved()}
     for least in STARTING_SIZES:
         start = {each.name: _first(solved.get(each, each), least) for each in whole.symbols}

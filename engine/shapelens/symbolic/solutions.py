@@ -21,6 +21,7 @@ STARTS = (0, 64, 1024, 8192)
 """How far above the least value a repeating pattern is looked for."""
 MAX_PERIOD = 8192
 MAX_RANGES = 8
+MAX_CONDITIONS = 128
 
 Span = tuple[int, int]
 
@@ -36,11 +37,17 @@ class Solutions(NamedTuple):
 
     def conditions(self, of: Symbol) -> list[Truth]:
         pattern = any_of(*(_within(of % self.period, *band) for band in self.bands))
-        ranges = [(self.low, self.high)] if self.low == self.high else [(self.low, None), (None, self.high)]
+        low = None if self.starts_at_once(of) else self.low
+        ranges = [(self.low, self.high)] if self.low == self.high else [(low, None), (None, self.high)]
         found = [pattern, *(_within(of, *span) for span in ranges)]
         if self.extra:
             found = [any_of(*(_within(of, *span) for span in self.extra), all_of(*found))]
         return [condition for condition in found if condition is not True]
+
+    def starts_at_once(self, of: Symbol) -> bool:
+        """Whether the remainder alone rules out every value below `low`."""
+        one_remainder = len(self.bands) == 1 and self.bands[0][0] == self.bands[0][1]
+        return one_remainder and self.low is not None and self.low < of.low + self.period
 
     def narrowed(self, wide: Symbol) -> Symbol | int:
         """A symbol like `wide` with the facts that all these values share, or the only value."""
@@ -78,8 +85,8 @@ def solve(unknown: Symbol, conditions: Iterable[Condition]) -> tuple[Solutions, 
     if low is None or not others:
         return Solutions(low, high), others
 
-    start, period, solved, left = low, 1, [], []
-    for condition in others:
+    start, period, solved, left = low, 1, [], others[MAX_CONDITIONS:]
+    for condition in others[:MAX_CONDITIONS]:
         pattern = _pattern(unknown, condition, low, high)
         if pattern and lcm(period, pattern[1]) <= MAX_PERIOD:
             start, period = max(start, pattern[0]), lcm(period, pattern[1])
@@ -87,14 +94,13 @@ def solve(unknown: Symbol, conditions: Iterable[Condition]) -> tuple[Solutions, 
         else:
             left.append(condition)
     program = Program()
-    step = program.add(all_of(*solved))
+    steps = [program.add(condition) for condition in (True, *solved)]
     ends = high is not None and high < start + period
     values = range(low, high + 1 if ends and high is not None else start + period)
-    legal = list(map(bool, program.run_many({unknown.name: values}, len(values))[step]))
-    if ends or not any(legal[-period:]):
-        found = _finite(_spans(legal, low))
-    else:
-        found = _repeating(legal, low, high, period)
+    columns = program.run_many({unknown.name: values}, len(values))
+    legal = list(map(all, zip(*(columns[step] for step in steps), strict=True)))
+    repeats = not ends and any(legal[-period:])
+    found = _repeating(legal, low, high, period) if repeats else _finite(_spans(legal, low))
     return (Solutions(low, high), others) if found is None else (found, left)
 
 
