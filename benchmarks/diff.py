@@ -1,15 +1,11 @@
-"""CPU time to read, analyse and compare two models of 20,000 nodes, and to write the report. The target is 2 s."""
+"""CPU time to read, analyse and compare two models of 20,000 nodes, and to make the report."""
 
-from __future__ import annotations
-
-import gc
 import random
-import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from common import Targets, cpu_seconds, model_file
 
 import shapelens
 from shapelens.comparison import diff
@@ -17,38 +13,32 @@ from shapelens.reports.diff import diff_json
 from tests.comparison.networks import edited, network, retrained, save
 
 NODES = 20_000
-TARGET_SECONDS = 2.0
+TARGET_SECONDS = 2
 
 
-def timed(before: Path, after: Path) -> tuple[float, float, str]:
-    gc.collect()
-    start = time.process_time()
-    analyses = shapelens.load(before).symbolic(), shapelens.load(after).symbolic()
-    analysed = time.process_time()
-    summary = diff_json(diff(*analyses))["summary"]
-    return analysed - start, time.process_time() - analysed, summary
+def compare(before, after):
+    return diff_json(diff(shapelens.load(before).symbolic(), shapelens.load(after).symbolic()))
 
 
-def main() -> int:
-    gc.disable()
-    rng = random.Random(0)
+def main():
+    targets, rng = Targets(), random.Random(0)
+
+    def measure(what, before, after):
+        seconds = cpu_seconds(partial(compare, before, after), runs=2)
+        targets.at_most(f"{what} ({compare(before, after)['summary']})", seconds, TARGET_SECONDS, " s")
+
     base = network(rng, NODES)
     changed = edited(rng, base, 100)[0]
-    versions = {"renamed": base, "100 edits": changed, "and retrained": retrained(changed)}
-    versions["unrelated"] = network(rng, NODES)
-    slowest = 0.0
-    print(f"{'':22}{'read, analyse':>14}{'compare':>9}{'total':>8}")
+    versions = {"renamed": base, "100 edits": changed, "100 edits and all weights retrained": retrained(changed)}
     with tempfile.TemporaryDirectory() as folder:
         for format in ("mindir", "lite", "onnx"):
             before = save(Path(folder, "before"), format, base, 1)
             for name, layers in versions.items():
-                after = save(Path(folder, "after"), format, layers, 2)
-                analysing, comparing, summary = min(timed(before, after) for _ in range(2))
-                total = analysing + comparing
-                slowest = slowest if name == "unrelated" else max(slowest, total)
-                print(f"{format:7}{name:15}{analysing:12.2f} s{comparing:7.2f} s{total:6.2f} s  {summary}", flush=True)
-    return int(slowest > TARGET_SECONDS)
+                measure(f"{format}, {name}", before, save(Path(folder, "after"), format, layers, 2))
+    for name in ("mindir/large_flat", "mindir/large_llama", "onnx/large_llama_script"):
+        measure(f"{name} against itself", model_file(name), model_file(name))
+    targets.exit()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

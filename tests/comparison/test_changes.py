@@ -86,7 +86,8 @@ def test_outputs_that_swap_their_contents_are_changes(tmp_path):
 
 def test_a_change_inside_a_body(tmp_path):
     text = graph(
-        "y = If <then_branch = t () => (float[] a) { a = Abs (x) }, else_branch = e () => (float[] b) { b = Neg (x) }> (c)",
+        "y = If <then_branch = t () => (float[] a) { a = Abs (x) }, "
+        "else_branch = e () => (float[] b) { b = Neg (x) }> (c)",
         "bool c, float[n, 4] x",
     )
     assert lines(compared(tmp_path, text, text.replace("Neg", "Sin"))) == ["Sin: replaces Neg"]

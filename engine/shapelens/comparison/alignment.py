@@ -5,13 +5,14 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from shapelens.comparison.graph import Vertex
 
 WINDOW = 40
 """How many vertices of each side are aligned at once, which keeps the time linear."""
 
+_DOUBTFUL = 4
 _GAP, _OTHER_CONTEXT, _OTHER_WEIGHTS, _OTHER_FORM, _OTHER_OPERATOR = 8, 1, 2, 7, 11
 
 
@@ -33,6 +34,15 @@ def in_order(pairs: list[tuple[Vertex, Vertex]], after: list[Vertex]) -> Iterato
     return (pair for at, pair in enumerate(pairs) if rising.issuperset((at - 1, at, at + 1)))
 
 
+def in_step(
+    pairs: list[tuple[Vertex, Vertex]], before: list[Vertex], after: list[Vertex]
+) -> Iterator[tuple[Vertex, Vertex]]:
+    """The pairs amid others that are shifted by as much. An edit can make a few vertices look like some others."""
+    position = {vertex: at for side in (before, after) for at, vertex in enumerate(side)}
+    for _, run in groupby(pairs, lambda pair: position[pair[1]] - position[pair[0]]):
+        yield from list(run)[_DOUBTFUL:-_DOUBTFUL]
+
+
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     lasts: list[int] = []
     lengths = []
@@ -40,7 +50,7 @@ def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
         length = bisect_left(lasts, value)
         lasts[length : length + 1] = [value]
         lengths.append(length)
-    run = []
+    run: list[tuple[int, int]] = []
     for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
         if length == len(lasts) - len(run) - 1:
             run.append(pair)

@@ -13,7 +13,7 @@ from shapelens.comparison.spelling import spell, type_text
 from shapelens.comparison.view import Restored, View
 from shapelens.errors import ModelFileError
 from shapelens.ir.data import TensorData
-from shapelens.ir.graph import Operator
+from shapelens.ir.graph import Attribute, Operator
 
 _SHOWN_AS = {OUTPUT: "Output", FUNCTION: "Function", PARAMETER: "Parameter"}
 
@@ -69,7 +69,7 @@ class Inspector:
             one, other = attributes_of(self.before.model, old), attributes_of(self.after.model, new)
             shown = {**old.attributes, **one}, {**new.attributes, **other}
             self._attributes[old, new] = [
-                Detail("attribute", name, *(spell(side[name]) if name in side else None for side in shown), None)
+                Detail("attribute", name, _attribute_text(shown[0], name), _attribute_text(shown[1], name))
                 for name in {**one, **other}
                 if (name in one, frozen(one.get(name))) != (name in other, frozen(other.get(name)))
             ]
@@ -166,6 +166,10 @@ def _kept(old: Vertex, new: Vertex) -> list[list[Operand]]:
         [operand for operand in vertex.operands if not isinstance(operand, Edge) or operand.source.partner]
         for vertex in (old, new)
     ]
+
+
+def _attribute_text(attributes: dict[str, Attribute], name: str) -> str | None:
+    return spell(attributes[name]) if name in attributes else None
 
 
 def _operand_text(operand: Operand, view: View) -> str | None:

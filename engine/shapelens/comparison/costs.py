@@ -6,10 +6,11 @@ from collections.abc import Iterable
 
 from shapelens.analysis import Analysis
 from shapelens.comparison.result import CostChange
-from shapelens.comparison.sizes import LENGTH, Size, Sizes, value_at
+from shapelens.comparison.sizes import Size, Sizes, value_at
 from shapelens.symbolic import Dim, Symbol, substitute, symbols_of
 from shapelens.symbolic.program import Program
 
+_SIZE_FROM_DATA = 128
 _FORMULAS = ("macs", "flops", "activation_bytes")
 
 
@@ -27,7 +28,7 @@ def cost_changes(sizes: Sizes) -> tuple[list[CostChange], Size]:
     old_data, new_data = _from_data(before), _from_data(after)
     as_old: dict[Symbol, Dim] = dict(zip(new_data, old_data, strict=False))
     if sizes.typical is not None and len(old_data) == len(new_data):
-        size.update({each.name: int(max(each.low, min(each.high, LENGTH))) for each in old_data})
+        size.update({each.name: int(max(each.low, min(each.high, _SIZE_FROM_DATA))) for each in old_data})
 
     def translated(formula: Dim) -> Dim | None:
         found: Dim | None = sizes.translated(substitute(formula, as_old))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from shapelens.analysis import Analysis, analyse
-from shapelens.analysis.wording import value_text
+from shapelens.analysis.wording import node_name, value_text
 from shapelens.comparison.ports import (
     Port,
     PortPair,
@@ -52,7 +52,7 @@ class Interface:
                     yield InterfaceChange(subject, old.label, f'is now called "{new.label}"', True)
                 elif old.position != new.position and is_complete and is_one_format:
                     text = f"moved from position {old.position} to {new.position}"
-                    yield InterfaceChange(subject, old.label, text, not by_name)
+                    yield InterfaceChange(subject, old.label, "has another position" if by_name else text, not by_name)
                 yield from self.port(subject, old, new)
             elif old:
                 yield InterfaceChange(subject, old.label, "was removed", True)
@@ -61,7 +61,8 @@ class Interface:
 
     def port(self, subject: Subject, old: Port, new: Port) -> Iterator[InterfaceChange]:
         one, other = _element(old.value), _element(new.value)
-        text = f"{value_text(self.before, old.value)} → {value_text(self.after, new.value)}"
+        texts = value_text(self.before, old.value), value_text(self.after, new.value)
+        text = " → ".join(texts)
         if isinstance(one, Unknown) or isinstance(other, Unknown):
             if subject == "output" and self.before.ok and self.after.ok:
                 self.undecided.append(old.label)
@@ -71,7 +72,7 @@ class Interface:
             yield InterfaceChange(subject, old.label, text, True, self.shown(self.sizes.typical))
         elif isinstance(one, Tensor) and isinstance(other, Tensor):
             differs, breaking, size = self.shapes(subject, old.label, one, other)
-            if differs:
+            if breaking or (differs and texts[0] != texts[1]):
                 yield InterfaceChange(subject, old.label, text, breaking, self.shown(size))
 
     def shapes(self, subject: Subject, label: str, old: Tensor, new: Tensor) -> tuple[bool, bool, Size | None]:
@@ -98,7 +99,7 @@ class Interface:
         differs = any(one != other and (isinstance(one, int) or isinstance(other, int)) for one, other in axes)
         return differs, size is not None or False in claims, size
 
-    def agreements(self, axes: list[tuple[Dim, Dim]]) -> list[Truth]:
+    def agreements(self, axes: Iterable[tuple[Dim, Dim]]) -> list[Truth]:
         return [eq(old, size) for old, new in axes if (size := self.sizes.translated(new)) is not None]
 
     def legal_sizes(self) -> Iterator[InterfaceChange]:
@@ -111,7 +112,7 @@ class Interface:
             return
         if not after.ok:
             size = sizes.breaking(sizes.old_legal, [False])
-            yield InterfaceChange("sizes", "", f"the new model fails: {_failure(after)}", True, self.shown(size))
+            yield InterfaceChange("sizes", "", _failure(after), True, self.shown(size))
             return
         # A size that a declared shape refuses is reported for that input.
         given = sizes.old_legal if False in sizes.fits else [*sizes.old_legal, *sizes.fits]
@@ -122,13 +123,13 @@ class Interface:
             narrower, reason = next((each for each in failures if each[1]), (None, None))
         old_words, new_words = ("; ".join(side.contract.words) or "any size" for side in (before, after))
         if narrower is not None:
-            text = f"fewer are legal: {new_words} (was: {old_words})" + (f". {reason}" if reason else "")
+            text = f"fewer are legal: {new_words} (was: {old_words})" + (f"; {reason}" if reason else "")
             yield InterfaceChange("sizes", "", text, True, self.shown(narrower))
         elif sizes.breaking([*sizes.new_legal, *sizes.fits], sizes.old_legal) is not None:
             yield InterfaceChange("sizes", "", f"more are legal: {new_words} (was: {old_words})", False)
 
     def untied_sizes(self) -> Iterator[Size]:
-        """Where only the new file gives two dimensions one name, only a run with them apart shows if they must agree."""
+        """Where the new file gives two dimensions one name, only a run with them apart shows if they must agree."""
         sizes = self.sizes
         named = [(old, new) for old, new in sizes.axes if not isinstance(new, int)]
         fixed = self.agreements([(old, new) for old, new in sizes.axes if isinstance(new, int)])
@@ -151,7 +152,7 @@ class Interface:
             analysis = analyse(self.after.model, Request.of(shapes, values=self.after.request.values))
         except RequestError:
             return None
-        return None if analysis.ok else f"At the size shown, {_failure(analysis)}"
+        return None if analysis.ok else _failure(analysis)
 
     def shown(self, size: Size | None) -> dict[str, tuple[int, ...]] | None:
         return None if size is None else self.sizes.shapes_at(size, self.inputs)
@@ -163,4 +164,5 @@ def _element(value: Value) -> Value:
 
 def _failure(analysis: Analysis) -> str:
     problem = analysis.problems[0]
-    return f"{problem.node.op.name} fails: {problem.message}" if problem.node else problem.message
+    where = f' at {problem.node.op.name} "{node_name(analysis.model, problem.node)}"' if problem.node else ""
+    return f"the new model fails{where}: {problem.message}"

@@ -13,7 +13,7 @@ from heapq import heappop, heappush
 from itertools import count, islice
 from operator import attrgetter
 
-from shapelens.comparison.alignment import aligned, gaps, in_order, is_too_unlike
+from shapelens.comparison.alignment import aligned, gaps, in_order, in_step, is_too_unlike
 from shapelens.comparison.graph import INPUT, OUTPUT, Graph, Vertex, widened
 
 _EDGES_WEIGHED = 24
@@ -32,7 +32,8 @@ def match(before: Graph, after: Graph, interface: Iterable[Pair]) -> None:
     left = list(gaps(before.vertices, after.vertices))
     if unlike := {old for olds, news in left if is_too_unlike(olds, news) for old in olds}:
         contexts = _wide_contexts(before.vertices) | _wide_contexts(after.vertices)
-        matcher.take(pair for pair in _unique(before.vertices, after.vertices, contexts.get) if pair[0] in unlike)
+        alike = [pair for pair in _unique(before.vertices, after.vertices, contexts.get) if pair[0] in unlike]
+        matcher.take(in_step(alike, before.vertices, after.vertices))
         left = list(gaps(before.vertices, after.vertices))
     similar = []
     for gap in left:
@@ -43,8 +44,8 @@ def match(before: Graph, after: Graph, interface: Iterable[Pair]) -> None:
                 similar.append((old, new))
     matcher.take(anchors)
     for vertex in [vertex for vertex in before.vertices if _is_misplaced(vertex)]:
-        if vertex.partner:
-            vertex.partner.partner = vertex.partner = None
+        if partner := vertex.partner:
+            partner.partner = vertex.partner = None
     matcher.loosen()
     for pair in similar:
         matcher.take([pair])

@@ -124,7 +124,8 @@ class _Undoing:
             self.replaced[node] = self.split_gemm(plain)
         else:
             self.replaced[node] = self.with_bias(plain, OMITTED if layer.bias is None else _input(node, layer.bias))
-        self.view.computes_in[self.replaced[node][0]] = "int8"
+        bits = attributes.get("bits", 4) if "block_size" in attributes else 8
+        self.view.computes_in[self.replaced[node][0]] = f"int{bits}"
 
     def integer_layer(self, node: Node) -> None:
         """The sums are cast and multiplied by the product of two scales; a bias is added before or after that."""
@@ -205,7 +206,7 @@ class _Undoing:
         data = self.constant(name)
         if data is None and name != OMITTED:
             raise ModelFileError("A scale is computed, so the weight cannot be restored without running the model.")
-        return np.float32(default) if data is None else decode(self.model, data).astype(np.float32)
+        return np.array(default, np.float32) if data is None else decode(self.model, data).astype(np.float32)
 
     def restore(self, name: str, scale: str, zero: str, axis: int, factor: str = OMITTED) -> None:
         """An embedding is dequantised after its rows were picked."""
@@ -217,7 +218,7 @@ class _Undoing:
         def values() -> NDArray[Any]:
             stored = decode(self.model, weight).astype(np.float32)
             scales, zeros = (_spread(self.numbers(each, 0), stored.shape, axis) for each in (scale, zero))
-            return (stored - zeros) * scales * self.numbers(factor, 1)
+            return np.asarray((stored - zeros) * scales * self.numbers(factor, 1))
 
         self.view.restored[name] = Restored(weight.data.dtype.name, values)
 
@@ -240,7 +241,7 @@ class _Undoing:
             middle = np.full((rows, columns), 2 ** (bits - 1) if is_packed else 0, np.float32)
             zeros = unpacked(data).repeat(block, 1) if (data := self.constant(zero)) else middle
             scales = self.numbers(scale, 1).reshape(rows, -1).repeat(block, 1)
-            return (unpacked(weight.data)[:, :columns] - zeros[:, :columns]) * scales[:, :columns]
+            return np.asarray((unpacked(weight.data)[:, :columns] - zeros[:, :columns]) * scales[:, :columns])
 
         if name not in self.view.restored:
             self.set_shape(weight, (rows, columns), Restored(f"int{bits}", values))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -10,15 +10,16 @@ from shapelens.analysis import Analysis
 from shapelens.comparison.ports import PortPair, axis_order, have_one_rank
 from shapelens.ir.traversal import ordered_symbols
 from shapelens.ir.values import VARYING, Tensor
-from shapelens.symbolic import Dim, Origin, Symbol, TooComplex, Truth, eq, evaluate, ge, symbols_of
+from shapelens.reports.viewer.sizes import starting_sizes, ties
+from shapelens.symbolic import Dim, Origin, Symbol, TooComplex, Truth, eq, evaluate, symbols_of
+from shapelens.symbolic.facts import may_equal
 from shapelens.symbolic.rewrite import Rewriter
-from shapelens.symbolic.search import counterexample, example
+from shapelens.symbolic.search import counterexample, example, nearest_legal
 
 Size = dict[str, int]
 
-IMAGE_SIDE, LENGTH = 224, 128
 _SAMPLES = ((2, 1), (37, 6), (301, 50))
-"""The least size of the first symbol, and how much larger each next one is."""
+"""The size of the first symbol, and how much larger each next one is."""
 
 
 class Sizes:
@@ -74,58 +75,45 @@ class Sizes:
         claims = [claim for claim in claims if claim is not True]
         if False in given or not claims:
             return None
-        found = self._usual(given) if False in claims else self._completed(counterexample(given, claims))
-        if found is not None and False not in claims:
-            usual = self._usual(given)
-            if usual is not None and any(value_at(claim, usual) == 0 for claim in claims):
-                return usual
-        return found
+        if False in claims:
+            return self._near(given, self._usual)
+        if (found := counterexample(given, claims)) is None:
+            return None
+        usual = self._near(given, self._usual)
+        shows_it = usual is not None and any(value_at(claim, usual) == 0 for claim in claims)
+        return usual if shows_it else self._completed(found)
+
+    @cached_property
+    def _usual(self) -> Size:
+        program = self.before.program
+        return starting_sizes(self.before, program, ties(self.before, program))
 
     @cached_property
     def typical(self) -> Size | None:
-        return self._usual(self.both_legal)
-
-    def _usual(self, conditions: list[Truth]) -> Size | None:
-        """Sizes of the order that people use: one image, or one short sequence."""
-        least: dict[Symbol, int] = {}
-        for value in self.before.inputs.values():
-            if isinstance(value, Tensor):
-                for axis, size in enumerate(value.dims or ()):
-                    if isinstance(size, Symbol):
-                        least.setdefault(size, 1 if axis == 0 else IMAGE_SIDE if value.rank > 3 else LENGTH)
-        tries = (self._at_least(conditions, {s: -(-n // cut) for s, n in least.items()}) for cut in (1, 8, 256))
-        return next((size for size in tries if size is not None), None)
+        """Sizes that both models take, of the order that people use: one image, or one short sequence."""
+        return self._near(self.both_legal, self._usual)
 
     @cached_property
     def samples(self) -> list[Size]:
-        symbols = list(self.before.symbols.values())
-        found = [
-            self._at_least(self.both_legal, {each: first + step * at for at, each in enumerate(symbols)})
-            for first, step in _SAMPLES
-        ]
-        return [size for size in (*found, self.typical) if size is not None]
+        if self.typical is None:
+            return []
+        starts = ({name: first + step * at for at, name in enumerate(self._usual)} for first, step in _SAMPLES)
+        mended = (nearest_legal(self.both_legal, self._possible(start)) for start in starts)
+        return [self.typical, *filter(None, mended)]
 
-    def _at_least(self, conditions: list[Truth], least: Mapping[Symbol, int]) -> Size | None:
-        """A bound is left out for a symbol that the conditions fix."""
-        if False in conditions or (smallest := example(conditions)) is None:
+    def _possible(self, size: Size) -> Size:
+        """An assumption may have given a symbol a range or a remainder, which no condition then repeats."""
+        symbols = self.before.symbols
+        return {name: value if may_equal(symbols[name], value) else self._usual[name] for name, value in size.items()}
+
+    def _near(self, conditions: list[Truth], start: Size) -> Size | None:
+        if False in conditions:
             return None
-        bounds = {each: ge(each, size) for each, size in least.items() if each.origin is Origin.INPUT}
-        if (found := example([*conditions, *bounds.values()])) is None:
-            held = [
-                bound for each, bound in bounds.items() if each.name not in smallest or self._may(conditions, bound)
-            ]
-            found = example([*conditions, *held])
-        return self._completed(found)
-
-    @staticmethod
-    def _may(conditions: list[Truth], bound: Truth) -> bool:
-        return example([*conditions, bound]) is not None
+        found = nearest_legal(conditions, start)
+        return self._completed(example(conditions)) if found is None else found
 
     def _completed(self, found: Size | None) -> Size | None:
-        if found is None:
-            return None
-        missing = [ge(each, 1) for name, each in self.before.symbols.items() if name not in found]
-        return dict.fromkeys(self.before.symbols, 1) | (example(missing) or {}) | found
+        return None if found is None else self._usual | found
 
     def same(self, old: Dim, new: Dim) -> bool:
         """Whether two sizes agree wherever both models run, as far as samples show. Sizes from data always do."""

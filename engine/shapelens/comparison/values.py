@@ -29,7 +29,8 @@ def steps(model: Model, tensor: Weight | TensorData, restored: Restored | None) 
             part = FileRange(content.path, content.offset + dtype.bytes_for(start), dtype.bytes_for(count))
             yield decode(model, TensorData(dtype, (count,), part))
         return
-    flat = (restored.values() if restored else decode(model, tensor)).ravel()
+    with np.errstate(all="ignore"):
+        flat = (restored.values() if restored else decode(model, tensor)).ravel()
     for start in range(0, flat.size, _STEP):
         yield flat[start : start + _STEP]
 

@@ -11,6 +11,8 @@ from shapelens.ir.graph import OMITTED, Node
 
 def in_dependency_order(nodes: list[Node], reads: Callable[[Node], Iterable[str]] = attrgetter("inputs")) -> list[Node]:
     """Takes linear time, and moves a node only as far forward as its first reader needs it."""
+    if _is_ordered(nodes, reads):
+        return nodes
     producers = {name: node for node in nodes for name in node.outputs}
     producers.pop(OMITTED, None)
     ordered: list[Node] = []
@@ -38,3 +40,14 @@ def in_dependency_order(nodes: list[Node], reads: Callable[[Node], Iterable[str]
                 placed[node] = True
                 ordered.append(node)
     return ordered
+
+
+def _is_ordered(nodes: list[Node], reads: Callable[[Node], Iterable[str]]) -> bool:
+    """Nearly every file is, and this costs a third of sorting it."""
+    later: set[str] = set()
+    for node in reversed(nodes):
+        later.update(node.outputs)
+        later.discard(OMITTED)
+        if not later.isdisjoint(reads(node)):
+            return False
+    return True

@@ -157,10 +157,11 @@ def _interface_rows(changes: list[InterfaceChange]) -> list[tuple[str, ...]]:
         alike.setdefault((change.subject, change.text), []).append(change)
     rows: list[tuple[str, ...]] = []
     for (subject, text), members in alike.items():
-        count = f" × {len(members)}" if len(members) > 1 else ""
+        names = one_name([each.name for each in members])
+        count = f" × {len(members)}" if len(members) > 1 and not names.endswith(" more") else ""
         shapes = [f"{name}={','.join(map(str, shape))}" for name, shape in (members[0].size or {}).items()]
         size = " ".join(shapes[:_MAX_INPUTS_SHOWN]) + (" …" if len(shapes) > _MAX_INPUTS_SHOWN else "")
-        what = f"{subject} {one_name([each.name for each in members])}{count}"
+        what = f"{subject} {names}{count}"
         rows.append((what.strip(), text, size and f"at {size}"))
     return rows
 

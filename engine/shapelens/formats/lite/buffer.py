@@ -6,6 +6,7 @@ import mmap
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import add, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,9 @@ from shapelens.formats.lite.schema import OPERATORS, SCALARS, fields_of
 _unsigned = packer.uoffset.unpack_from
 _signed = packer.soffset.unpack_from
 _short = packer.voffset.unpack_from
+
+_SHORT_VECTORS = {code: [struct.Struct(f"<{count}{code}").unpack_from for count in range(8)] for code in "Iiqf"}
+_SHORT_BYTES = 64
 
 # Vectors may be shared, so a small file could make us decode one long vector over and over.
 _DECODED_BYTES_PER_FILE_BYTE = 16
@@ -30,9 +34,10 @@ class Plan(NamedTuple):
     """How to read the tables that share one vtable."""
 
     unpack: Callable[[Any, int], tuple[Any, ...]]
-    slots: tuple[int, ...]
+    arrange: Callable[[tuple[Any, ...]], tuple[Any, ...]]
+    """Takes the values that are present, followed by `defaults`, to slot order."""
     pointers: tuple[tuple[int, int], ...]
-    defaults: list[Any]
+    defaults: tuple[Any, ...]
     has_unknown_fields: bool
 
 
@@ -62,10 +67,10 @@ class Buffer:
 
     def fields(self, table: str, at: int) -> list[Any]:
         """A table's fields in slot order: scalars as values, the rest as positions."""
-        unpack, slots, pointers, values, _ = self.plan(table, at)
-        values = values.copy()
-        for slot, value in zip(slots, unpack(self.data, at), strict=True):
-            values[slot] = value
+        data = self.data
+        plan = self._plans.get((table, at - _signed(data, at)[0])) or self.plan(table, at)
+        unpack, arrange, pointers, defaults, _ = plan
+        values = [*arrange(unpack(data, at) + defaults)]
         for slot, offset in pointers:
             values[slot] += at + offset
         return values
@@ -97,11 +102,13 @@ class Buffer:
             scalar = SCALARS.get(fields[slot].kind, packer.uoffset)
             layout += f"{offset - end}x{scalar.format[-1]}"
             end = offset + scalar.size
+        found = {slot: index for index, (_, slot) in enumerate(present)}
+        order = [found.get(slot, len(present) + slot) for slot in range(len(fields))]
         return Plan(
             struct.Struct(layout).unpack_from,
-            tuple(slot for _, slot in present),
+            itemgetter(*order) if len(order) > 1 else lambda values: values[: len(order)],
             tuple((slot, offset) for offset, slot in present if fields[slot].kind not in SCALARS),
-            [field.default for field in fields],
+            tuple(field.default for field in fields),
             any(offsets[len(fields) :]),
         )
 
@@ -120,20 +127,28 @@ class Buffer:
         return count
 
     def numbers(self, at: int, code: str = "I", item_size: int = 4) -> tuple[Any, ...]:
-        count = self.length(at, item_size)
-        self._spend(count * item_size)
+        if not at:
+            return ()
+        count: int = _unsigned(self.data, at)[0]
+        if count < len(_SHORT_VECTORS[code]):
+            return _SHORT_VECTORS[code][count](self.data, at + 4)
+        self._spend(self.length(at, item_size) * item_size)
         return struct.unpack_from(f"<{count}{code}", self.data, at + 4)
 
     def blob(self, at: int) -> bytes:
-        count = self.length(at)
-        self._spend(count)
+        if not at:
+            return b""
+        count = _unsigned(self.data, at)[0]
+        if at + 4 + count > self.size or count > _SHORT_BYTES:
+            self._spend(self.length(at))
         return self.data[at + 4 : at + 4 + count]
 
     def text(self, at: int) -> str:
         return self.blob(at).decode(errors="replace")
 
     def tables(self, at: int) -> list[int]:
-        return [at + 4 + 4 * index + offset for index, offset in enumerate(self.numbers(at))]
+        offsets = self.numbers(at)
+        return list(map(add, offsets, range(at + 4, at + 4 + 4 * len(offsets), 4)))
 
     def item(self, at: int, index: int) -> int:
         """One table of a vector."""

@@ -13,7 +13,7 @@ from shapelens.formats.lite.buffer import Buffer, Damaged, opened
 from shapelens.formats.lite.dtypes import TENSOR_LIST
 from shapelens.formats.lite.jumps import CLOSURE_OPERATORS, lower_jumps
 from shapelens.formats.lite.operators import TABLE
-from shapelens.formats.lite.schema import IDENTIFIER, OPERATORS, SCALARS, enum_name, fields_of
+from shapelens.formats.lite.schema import IDENTIFIER, OPERATORS, enum_name, fields_of, pointers_of
 from shapelens.formats.lite.tensors import StoredTensor
 from shapelens.formats.order import in_dependency_order
 from shapelens.ir.data import Weight
@@ -56,7 +56,7 @@ class _Reader:
         tables = buffer.tables(self.graph["allTensors"])
         self.names = list(map(str, range(len(tables))))
         self.tensors = {
-            name: StoredTensor(*buffer.fields("Tensor", at)) for name, at in zip(self.names, tables, strict=True)
+            name: StoredTensor._make(buffer.fields("Tensor", at)) for name, at in zip(self.names, tables, strict=True)
         }
         self.labels = {name: buffer.text(tensor.name) or f"tensor {name}" for name, tensor in self.tensors.items()}
         self.subgraphs = [buffer.fields("SubGraph", at) for at in buffer.tables(self.graph["subGraph"])]
@@ -109,10 +109,9 @@ class _Reader:
     def operator(self, tag: int, at: int) -> Operator:
         name = OPERATORS.get(tag)
         fields = fields_of(name) if name else ()
-        values = self.buffer.fields(name, at) if name and at else [field.default for field in fields]
-        for slot, field in enumerate(fields):
-            if field.kind not in SCALARS:
-                values[slot] = self.attribute(field.kind, values[slot]) if values[slot] else None
+        values: list[Any] = self.buffer.fields(name, at) if name and fields and at else [f.default for f in fields]
+        for slot, kind in pointers_of(name) if name else ():
+            values[slot] = self.attribute(kind, values[slot]) if values[slot] else None
         key = tag, *values
         op = self.operators.get(key)
         if op is None:

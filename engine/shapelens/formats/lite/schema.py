@@ -83,6 +83,12 @@ def fields_of(table: str) -> tuple[Field, ...]:
     return tuple(map(_field, _TABLES[table].split()))
 
 
+@cache
+def pointers_of(table: str) -> tuple[tuple[int, str], ...]:
+    """The slot and kind of each field that is not a scalar."""
+    return tuple((slot, field.kind) for slot, field in enumerate(fields_of(table)) if field.kind not in SCALARS)
+
+
 def _field(text: str) -> Field:
     declaration, _, default = text.partition("=")
     name, _, kind = declaration.partition(":")

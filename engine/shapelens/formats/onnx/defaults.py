@@ -6,12 +6,16 @@ import math
 
 from shapelens.ir.graph import Attribute, Operator
 
+_ZERO = (
+    "align_corners allowzero antialias batch_dims block_size ceil_mode center_point_box count_include_pad "
+    "exclude_outside exclusive extrapolation_value fmod input_forget interleaved is_causal k layout "
+    "linear_before_reset new_axis noop_with_empty_axes output_dtype reverse sampling_ratio select_last_index "
+    "softcap start storage_order training_mode transA transB"
+)
+_ONE = "group keepdims largest saturate sorted spatial spatial_scale stash_type upper"
 _BY_NAME: dict[str, Attribute] = {
-    **dict.fromkeys(
-        ["align_corners", "allowzero", "antialias", "batch_dims", "block_size", "ceil_mode", "center_point_box", "count_include_pad", "exclude_outside", "exclusive", "extrapolation_value", "fmod", "input_forget", "interleaved", "is_causal", "k", "layout", "linear_before_reset", "new_axis", "noop_with_empty_axes", "output_dtype", "reverse", "sampling_ratio", "select_last_index", "softcap", "start", "storage_order", "training_mode", "transA", "transB"],
-        0,
-    ),
-    **dict.fromkeys(["group", "keepdims", "largest", "saturate", "sorted", "spatial", "spatial_scale", "stash_type", "upper"], 1),
+    **dict.fromkeys(_ZERO.split(), 0),
+    **dict.fromkeys(_ONE.split(), 1),
     "approximate": "none",
     "auto_pad": "NOTSET",
     "cubic_coeff_a": -0.75,

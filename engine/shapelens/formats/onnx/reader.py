@@ -223,7 +223,8 @@ class _Reader:
         if (definition := self.library.get((node.op.domain, node.op.name, source.overload))) is not None:
             self.open_call(node, definition)
             return []
-        bodies, captured = [], []
+        bodies: list[str] = []
+        captured: list[str] = []
         for attribute in _stored(node.op).bodies:
             for graph in graphs_of(attribute):
                 body = Function(self.names.unique(f"{node.name or node.key}/{attribute.name}"), (), [], (), graph)

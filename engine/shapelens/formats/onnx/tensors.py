@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -116,7 +115,7 @@ def _external(proto: Message, needed: int | None, files: DataFiles) -> Piece | N
     entries = {entry.key: entry.value for entry in proto.external_data}
     try:
         offset, length = int(entries.get(b"offset") or 0), int(entries.get(b"length") or 0)
-        location = os.fsdecode(entries[b"location"])
+        location = entries[b"location"].decode(errors="replace")
     except (KeyError, ValueError):
         raise _damaged(proto.name, "does not say where its external data is") from None
     return b"" if needed == 0 else files.content(location, offset, length or needed)
