@@ -27,7 +27,7 @@ from typing import NamedTuple
 RECIPES = Path(__file__).parent / "recipes"
 SIZES = {"n": (1, 3), "dhwt": (6, 12), "k": (2, 3), "s": (1, 3), "r": (1, 2), "p": (0, 1), "abcefgijlmoquvxyz": (2, 5)}
 INPUTS = frozenset(["f16", "bf16", "f32", "f64", "c64", "c128", "i8", "i16", "i32", "i64", "u8", "bools", "X"])
-_MADE_BEFOREHAND = re.compile(r"[FILBCW]|(P|ops|nn|mint\.nn)\.[A-Z]\w*")
+_MADE_BEFOREHAND = re.compile(r"[FILBCW]|(P|ops|nn|mint\.nn)\.[A-Z]\w*(\(.*\)\.add_prim_attr)?")
 
 
 class Trial(NamedTuple):

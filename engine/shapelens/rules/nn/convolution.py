@@ -104,7 +104,7 @@ def convolve_transposed(
     sizes = []
     for at, extra in enumerate(per_axis(ctx, output_padding, axes, 0)):
         window, size = windows[at], image.sizes[at]
-        ctx.require(ge(size, 1), "the input is empty: its shape is {}", x.shape)
+        ctx.require(ge(size, 1), "the input is empty: its sizes are {}", image.sizes)
         if output_sizes:
             result = per_axis(ctx, output_sizes, axes, 0)[at]
             most = size * window.stride + window.extent + extra - 1

@@ -13,7 +13,7 @@ from shapelens.symbolic import Dim, ceil_div, ge, le, maximum, trunc_div
 from shapelens.symbolic.choices import float32
 from shapelens.types import INT64, DType
 
-_EMPTY = "the input is empty: its shape is {}"
+_EMPTY = "the input is empty: its sizes are {}"
 
 
 def pool(
@@ -76,7 +76,7 @@ def pool_leniently(
     image = image_of(ctx, x, len(kernel), channels_last)
     sizes = []
     for window, size in zip(windows_of(ctx, len(kernel), kernel, strides, pads, dilations), image.sizes, strict=True):
-        ctx.require(ge(size, 1), _EMPTY, x.shape)
+        ctx.require(ge(size, 1), _EMPTY, image.sizes)
         if same:
             # The padding takes no account of dilation.
             padded = (ceil_div(size, window.stride) - 1) * window.stride + window.kernel
@@ -110,7 +110,7 @@ def pool_with_mask(
 def pool_whole(ctx: Context, x: Tensor, channels_last: bool = False) -> Tensor:
     image = image_of(ctx, x, None, channels_last)
     for size in image.sizes:
-        ctx.require(ge(size, 1), _EMPTY, x.shape)
+        ctx.require(ge(size, 1), _EMPTY, image.sizes)
     ctx.flops(*x.shape)
     return image.tensor([1] * len(image.sizes))
 

@@ -211,8 +211,10 @@ def ragged_range(ctx: Context, ends: Tensors, dtype: DType = INT32) -> tuple[Ten
     return Tensor(dtype, (rows + 1,)), ends[0].with_shape((count,))
 
 
-def accidental_hits(ctx: Context, labels: Tensor, sampled: Tensor) -> tuple[Tensor, ...]:
+def accidental_hits(
+    ctx: Context, labels: Tensor, sampled: Tensor, row_dtype: DType | None = None
+) -> tuple[Tensor, ...]:
     """For each label that was also sampled: its row, its place among the samples, and a weight."""
     hits = labels.with_shape((ctx.data_size(at_most=labels.size * sampled.size),))
     ctx.uncounted()
-    return hits.like(INT32), hits, hits.like(FLOAT32)
+    return hits.like(row_dtype), hits, hits.like(FLOAT32)

@@ -17,7 +17,9 @@ _SPATIAL_LETTERS = {1: "W", 2: "HW", 3: "DHW"}
 
 
 def ranked(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape:
-    """The shape of `x`, which must have this rank."""
+    """The shape of `x`, which must have this rank. So a rank that was lost is known again from here on."""
+    if x.dims is None:
+        return tuple([ctx.data_size() for _ in range(rank)])
     ctx.require(x.rank == rank, "{} must have rank {}, but has shape {}", what, rank, x.shape)
     return x.shape
 

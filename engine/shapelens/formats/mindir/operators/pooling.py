@@ -2,9 +2,17 @@ from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last, dtype_argument, last, same_padding
+from shapelens.ir.values import Undecided
 from shapelens.rules.nn import gradients, pooling
 from shapelens.rules.sources import Attr, Input, Inputs
 from shapelens.types import INT32, INT64
+
+
+def _refuse_channels_last(is_last: bool) -> bool:
+    if is_last:
+        raise Undecided("MindSpore's compiler and its documentation disagree about this layout")
+    return False
+
 
 bind = TABLE.binder("pooling")
 
@@ -23,7 +31,7 @@ bind(
     kernel=Attr("kernel_size", "ksize").via(lambda sizes: sizes[1:3]),
     strides=Attr("strides").via(lambda sizes: sizes[1:3]),
     same=same_padding(),
-    channels_last=channels_last(),
+    channels_last=channels_last().via(_refuse_channels_last),
     index_dtype=INT32,
 )
 bind(

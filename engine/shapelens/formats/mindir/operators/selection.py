@@ -27,6 +27,7 @@ bind("NonZeroExt", selection.non_zero_each)
 bind("MaskedSelect", selection.masked_select)
 bind("MaskedSelectGrad", gradients.alike, operands=Inputs(), each=0, pick=(0,))
 bind("ComputeAccidentalHits", selection.accidental_hits)
+bind("ComputeAccidentalHits", selection.accidental_hits, since=203, row_dtype=INT32)
 bind("ListDiff", selection.difference, index_dtype=dtype_argument(Attr("out_idx")))
 bind("RaggedRange", selection.ragged_range, ends=Inputs(), dtype=dtype_argument(Attr("Tsplits")))
 
