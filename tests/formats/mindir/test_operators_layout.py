@@ -112,6 +112,8 @@ def test_the_shapes_for_indexing_by_a_slice_and_a_tensor():
         ("BroadcastGradientArgs", 2, ["5,1,3", "4,1"], "((); (0))"),
         ("BroadcastGradientArgs", 0, ["n,4", "n,4"], "((); ())"),
         ("g_concat", None, [("n,h", "n,w"), 1], "((0; 0); (0; h))"),
+        ("Sort_1", 0, ["n,h,w"], "((n); (2; 1; 0); (2; 1; 0))"),
+        ("g_sort_2", None, ["int32[n,h]", "n,h"], "((n; h); (-1; h); (h); (h*n); (h*n))"),
         ("g_tile", None, ["n", (2, 3)], "((2; 1; 3; n); (0; 2))"),
         (
             "g_dense_shapecalc0",
