@@ -11,7 +11,7 @@ from shapelens.analysis.names import identifier, unused
 from shapelens.analysis.result import Analysis, analyse
 from shapelens.ir.graph import Declared
 from shapelens.ir.traversal import tensors_in
-from shapelens.ir.values import Scalar, Tensor
+from shapelens.ir.values import Scalar, Tensor, Value
 from shapelens.request import FREE, Request
 from shapelens.symbolic import Dim, Origin, Symbol, substitute
 
@@ -60,7 +60,8 @@ def _contents(analysis: Analysis) -> dict[str, str]:
     """The inputs whose elements the request fixes, in whichever way."""
     found = {}
     for name, value in analysis.inputs.items():
-        for key, part in list(tensors_in(name, value)) or [(name, value)]:
+        parts: list[tuple[str, Value]] = [*tensors_in(name, value)]
+        for key, part in parts or [(name, value)]:
             elements = [number for place, number in numbers_in(part) if place.is_element and not place.path]
             if (
                 elements

@@ -149,7 +149,7 @@ class Marked:
     def _known(self, run: Outcome) -> set[object]:
         """Which numbers a run gives without a new symbol; for a node that fails, whether it gets that far."""
         if self._outcome.needs and self._outcome.needs[-1].condition is False:
-            return {need.message for need in run.needs} & {self._outcome.needs[-1].message}
+            return {need.message for need in run.needs if need.message == self._outcome.needs[-1].message}
         return {
             (at, place)
             for at, value in enumerate(run.results)

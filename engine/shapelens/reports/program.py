@@ -55,9 +55,8 @@ def program_text(analysis: Analysis, sizes: Mapping[str, int]) -> str:
         for each in evaluation.problems
     ]
     if not evaluation.ok and evaluation.nearest:
-        verdict.append(
-            f"  fix:   the nearest legal sizes are {listed(f'{name} = {size}' for name, size in evaluation.nearest.items())}"
-        )
+        nearest = listed(f"{name} = {size}" for name, size in evaluation.nearest.items())
+        verdict.append(f"  fix:   the nearest legal sizes are {nearest}")
     sections = {
         "Program": [f"  {line}" for line in analysis.program.dump().splitlines()],
         "What the outputs' shapes need of each input": table(inputs),

@@ -81,7 +81,7 @@ class Program:
             program.require(condition)
         return program
 
-    def add(self, formula: Dim | Truth) -> int:
+    def add(self, formula: Formula | int) -> int:
         """The index of the step that computes `formula`, which is added if it is new."""
         if not isinstance(formula, Formula):
             return self._step("int", int(formula))
@@ -111,7 +111,7 @@ class Program:
             self.symbols.append(formula)
             return self._step("symbol", len(self.symbols) - 1)
         if isinstance(formula, Sum):
-            terms = [
+            terms: list[tuple[Dim, ...]] = [
                 monomial if monomial and factor == 1 else (factor, *monomial) for monomial, factor in formula.terms
             ]
             return self._joined("+", [self._joined("*", list(map(self.add, term))) for term in terms])

@@ -14,6 +14,7 @@ from shapelens.symbolic.comparisons import eq, ge, le
 from shapelens.symbolic.facts import bounds, may_equal
 from shapelens.symbolic.formulas import Condition, Dim, Formula, Sum, Symbol, Truth, symbol, walk
 from shapelens.symbolic.logic import all_of, any_of
+from shapelens.symbolic.polynomial import terms_of
 from shapelens.symbolic.program import Program
 from shapelens.symbolic.rewrite import Rewriter
 
@@ -94,7 +95,7 @@ def solve(unknown: Symbol, conditions: Iterable[Condition]) -> tuple[Solutions, 
         else:
             left.append(condition)
     program = Program()
-    steps = [program.add(condition) for condition in (True, *solved)]
+    steps = [program.add(True), *map(program.add, solved)]
     ends = high is not None and high < start + period
     values = range(low, high + 1 if ends and high is not None else start + period)
     columns = program.run_many({unknown.name: values}, len(values))
@@ -109,7 +110,7 @@ def _limits(unknown: Symbol, condition: Condition) -> tuple[int | None, int | No
     dim = condition.args[0]
     if condition.kind not in (">=", "==") or (dim.args or (dim,)) != (unknown,):
         return None
-    terms = dict(dim.terms) if isinstance(dim, Sum) else {(unknown,): 1}
+    terms = terms_of(dim)
     edge = -terms.get((), 0) * terms[(unknown,)]
     return (edge, edge) if condition.kind == "==" else (edge, None) if terms[(unknown,)] > 0 else (None, edge)
 
