@@ -4,7 +4,7 @@ import pytest
 
 import shapelens
 from shapelens.ir.graph import Declared
-from shapelens.ir.values import Tensor
+from shapelens.ir.values import UNKNOWN, Tensor
 from shapelens.rules.sources import Attr
 from shapelens.types import FLOAT16, FLOAT32
 from tests.graphs import analysed, function, model, node, table_of
@@ -65,3 +65,13 @@ def test_a_rule_that_crashes_is_reported_and_not_swallowed():
     (problem,) = analysed(with_mystery()).problems
     assert (problem.severity, problem.node.key) == ("warning", "y")
     assert "IndexError" in problem.message
+
+
+@pytest.mark.parametrize(
+    "line", ["t{next} = MakeTuple t{at} t{at}", "t{next} = MakeTuple t{at}", "t{next} = Partial main t{at}"]
+)
+def test_values_that_nest_without_end_become_unknown(line):
+    lines = [line.format(at=at, next=at + 1) for at in range(1200)]
+    analysis = analysed(model("mindir", function("main(t0) -> t1200", *lines), t0="n"))
+    assert UNKNOWN in analysis.values.values()
+    assert len(analysis.tensors) < 50_000

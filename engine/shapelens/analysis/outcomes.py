@@ -8,13 +8,18 @@ from typing import Any
 from shapelens.analysis.fresh import FreshSymbols, is_small
 from shapelens.analysis.trace import Gap, Outcome
 from shapelens.ir.graph import Declared, Model, Node, Operator
-from shapelens.ir.values import NEVER, UNKNOWN, Element, Items, Scalar, Tensor, Undecided, Value
+from shapelens.ir.traversal import parts_of
+from shapelens.ir.values import NEVER, UNKNOWN, Closures, Element, Items, Repeated, Scalar, Tensor, Undecided, Value
 from shapelens.request import MAX_RANK
 from shapelens.rules.arguments import Values
 from shapelens.rules.context import Context, Rejected
 from shapelens.rules.table import CONTROL, PLUMBING, Row
 from shapelens.symbolic import TooComplex, eq
 from shapelens.types import DType
+
+MAX_NESTING = 32
+MAX_NESTED_VALUES = 20_000
+"""Tuples and closures past these limits are unknown."""
 
 
 class Outcomes:
@@ -26,6 +31,7 @@ class Outcomes:
         self._stored_shapes_apply = stored_shapes_apply
         self._rows: dict[Operator, Row | None] = {}
         self._values: dict[object, Value] = {}
+        self._extents: dict[int, tuple[Value, tuple[int, int]]] = {}
         self.known: dict[tuple[object, ...], Outcome] = {}
 
     def row(self, op: Operator) -> Row | None:
@@ -37,10 +43,20 @@ class Outcomes:
         if type(value) is Tensor or type(value) is Scalar:
             return self._values.setdefault(value, value)
         if type(value) is Items:
-            # Items that are tuples themselves are left alone: sharing can make a walk through them exponential.
             items = tuple([item if type(item) is Items else self.intern(item) for item in value.items])
-            return self._values.setdefault((value.is_list, *map(id, items)), Items(items, value.is_list))
-        return value
+            value = self._values.setdefault((value.is_list, *map(id, items)), Items(items, value.is_list))
+        depth, count = self._extent(value)
+        return value if depth <= MAX_NESTING and (depth < 2 or count <= MAX_NESTED_VALUES) else UNKNOWN
+
+    def _extent(self, value: Value) -> tuple[int, int]:
+        """How deep a value is, and how many parts it has when written out: sharing can make that exponential."""
+        if not isinstance(value, Items | Repeated | Closures):
+            return 0, 1
+        if id(value) not in self._extents:
+            inner = [self._extent(each) for each in parts_of(value)]
+            depth, count = max((each[0] for each in inner), default=0) + 1, sum(each[1] for each in inner) + 1
+            self._extents[id(value)] = (value, (depth, count))
+        return self._extents[id(value)][1]
 
     def begin(self, node: Node, operands: Values, key: tuple[object, ...]) -> Outcome | tuple[Context, Any]:
         """The outcome, or the context and the generator of a rule that has calls to make first."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from math import gcd
 
 from shapelens.analysis.fresh import FreshSymbols
 from shapelens.ir.graph import Node
 from shapelens.ir.traversal import substitute_in
-from shapelens.ir.values import Element
+from shapelens.ir.values import UNKNOWN, Element, Value
 from shapelens.rules.arguments import Values
 from shapelens.rules.joining import merge
 from shapelens.symbolic import (
@@ -15,6 +16,7 @@ from shapelens.symbolic import (
     Dim,
     Expr,
     Symbol,
+    TooComplex,
     Truth,
     bounds,
     congruence,
@@ -44,12 +46,18 @@ class Widening:
 
     def absorb(self, values: Values) -> bool:
         """Whether the pattern had to change."""
-        expected = self._moved(self.pattern, 1)
-        merged = tuple([merge(a, b, self._blend) for a, b in zip(expected, values, strict=False)])
-        if merged == expected:
-            return False
-        self.pattern = self._moved(merged, -1)
-        return True
+        before = self.pattern
+        self.pattern = tuple([self._covering(a, b) for a, b in zip(before, values, strict=False)])
+        return self.pattern != before
+
+    def _covering(self, pattern: Value, value: Value) -> Value:
+        try:
+            expected = self._moved(pattern, 1)
+            merged = merge(expected, value, self._blend)
+            return pattern if merged == expected else self._moved(merged, -1)
+        except TooComplex:
+            self.lost_sizes = True
+            return UNKNOWN
 
     def open_numbers(self, values: Values) -> dict[Symbol, Dim]:
         """What each symbol of the pattern stands for in `values`."""
@@ -72,14 +80,13 @@ class Widening:
         settled = [each for each in before if each in after and each in self._open and self._is_fixed(after[each])]
         if settled:
             looped = eq(self._fresh.make(self._node, at_most=1, hint="looped"), 1)
-            choices = {each: select(looped, after[each], before[each]) for each in settled}
-            self.pattern = tuple([substitute_in(value, choices) for value in self.pattern])
+            with suppress(TooComplex):
+                choices = {each: select(looped, after[each], before[each]) for each in settled}
+                self.pattern = tuple([substitute_in(value, choices) for value in self.pattern])
         return bool(settled)
 
-    def _moved(self, values: Values, trips: int) -> Values:
-        if self.trip is None:
-            return values
-        return tuple([substitute_in(value, {self.trip: self.trip + trips}) for value in values])
+    def _moved(self, value: Value, trips: int) -> Value:
+        return value if self.trip is None else substitute_in(value, {self.trip: self.trip + trips})
 
     def _blend(self, old: Element, new: Element, is_size: bool) -> Element:
         if isinstance(old, bool | Condition) and isinstance(new, bool | Condition):
@@ -87,7 +94,8 @@ class Widening:
         if not isinstance(old, int | Expr) or not isinstance(new, int | Expr):
             return None
         if self.trip is not None and self._is_fixed(old) and self._is_fixed(new):
-            return old + (self.trip + 1) * (new - old)
+            with suppress(TooComplex):
+                return old + (self.trip + 1) * (new - old)
         if self._is_fixed(old) and self._starts_as(new, old):
             return new
         if self.trip is not None:

@@ -47,6 +47,12 @@ def map_value(value: Value, rewrite: Rewrite) -> Value:
     return value
 
 
+def parts_of(value: Items | Repeated | Closures) -> Iterable[Value]:
+    if isinstance(value, Closures):
+        return [part for _, each in value.options for part in (*each.bound, *getattr(each, "captured", ()))]
+    return value.items if isinstance(value, Items) else [value.element]
+
+
 def symbols_in(value: Value) -> set[Symbol]:
     found: set[Symbol] = set()
 

@@ -145,7 +145,10 @@ def join(arms: Sequence[tuple[Truth, Value]], fresh: FreshSize) -> Value:
     if all(value is result for _, value in live):
         return result
     if isinstance(result, Closures):
-        return choice(*live)
+        try:
+            return choice(*live)
+        except TooComplex:
+            return UNKNOWN
     if isinstance(result, Items):
         rows = [value.items for _, value in live if isinstance(value, Items) and len(value.items) == len(result.items)]
         if len(rows) == len(live):
