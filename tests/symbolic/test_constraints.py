@@ -32,6 +32,7 @@ def constraints_of(*texts, resolve=symbol):
             ["s >= 1", "s == max(min(s, 64 - p), 0) or max(min(s, 64 - p), 0) == 1"],
             ["s >= 1", "p == 63 or p + s <= 64"],
         ),
+        (["k == s or k == 1", "b == 0 or k == s or k == 1"], ["k == s or k == 1"]),
         (["h*w <= 4096", "2*h*w <= 10000"], ["h*w <= 4096"]),
     ],
 )

@@ -1,5 +1,6 @@
 import copy
 import gc
+import pickle
 import subprocess
 import sys
 import weakref
@@ -54,6 +55,8 @@ a, b, c = map(symbol, "abc")
         ("16*(h*w - 3*h - 3*w + 9)", "16*(h - 3)*(w - 3)"),
         ("(h + 1)*(w + 1) + (a + 2)*(b + 2) + 1", "(a + 2)*(b + 2) + (h + 1)*(w + 1) + 1"),
         ("max(x - 3, 0) + min(x, 3)", "x"),
+        ("floor(h/2 - 1/2) + 1", "(h + 1)//2"),
+        ("4*h/2", "2*h"),
         ("a if a > b else b", "max(a, b)"),
         ("b if a == b else a", "a"),
         ("0 if a == 0 else 2*a", "2*a"),
@@ -132,7 +135,11 @@ def test_formulas_have_no_truth_value_or_order():
     for misuse in (lambda: bool(a), lambda: a < b, lambda: not parse_condition("a > 1", symbol)):
         with pytest.raises(TypeError):
             misuse()
-    assert copy.deepcopy(a + b) is b + a
+
+
+def test_a_copy_is_the_same_formula():
+    formula = parse_dim("min(a, b//2) + 1 if a % 3 == 1 or b > 7 else scale(a*b, 0.7)", symbol)
+    assert copy.deepcopy(formula) is pickle.loads(pickle.dumps(formula)) is formula
 
 
 def test_growth_is_refused_quickly():
@@ -189,6 +196,7 @@ def test_untidy_text_reads_as_clean_text(untidy, clean):
         ("print(1)", "the functions are"),
         ("h // 0", "divides by zero"),
         ("9**9**9", "too large"),
+        ("h/2", "write `//`"),
         ("h**-1", "exponent"),
         pytest.param("-" * 5000 + "h", "too large", id="deep"),
     ],

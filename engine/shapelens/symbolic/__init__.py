@@ -5,6 +5,7 @@ A constant is always a plain `int` or `bool`. Wherever a formula is defined, sim
 
 from shapelens.symbolic import arithmetic as arithmetic
 from shapelens.symbolic import division as division
+from shapelens.symbolic import rewrite as rewrite
 from shapelens.symbolic import text as text
 from shapelens.symbolic.arithmetic import product, total
 from shapelens.symbolic.choices import absolute, broadcast, ceil_div, maximum, minimum, scale, select, trunc_div

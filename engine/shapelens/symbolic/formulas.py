@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import enum
+import functools
 import math
+import threading
 from collections.abc import Iterable
 from operator import attrgetter
-from typing import Any, NoReturn, Self, TypeAlias, TypeVar, cast
+from typing import Any, NoReturn, TypeAlias, TypeVar, cast
 from weakref import WeakValueDictionary
 
 # The operators are written in modules that build these nodes, so they are looked up when called.
@@ -75,11 +77,9 @@ class Formula:
 
     __repr__ = __str__
 
-    def __copy__(self) -> Self:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, or one that was pickled, is built again and so is the same object."""
+        return symbolic.rewrite.build, (self.kind, *self.args)
 
 
 class Condition(Formula):
@@ -144,6 +144,11 @@ class Symbol(Expr):
     name: str
     origin: Origin
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        low, high = symbolic.bounds(self)
+        facts = {"low": low, "high": high, "divisor": self.divisor, "remainder": self.remainder, "origin": self.origin}
+        return functools.partial(symbol, self.name, **facts), ()
+
 
 class Sum(Expr):
     """A polynomial over atoms, highest degree first. Its `args` are the atoms, and the constant's monomial is `()`."""
@@ -151,6 +156,9 @@ class Sum(Expr):
     __slots__ = ("terms",)
 
     terms: tuple[tuple[Monomial, int], ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return symbolic.arithmetic.from_terms, (dict(self.terms),)
 
 
 Dim: TypeAlias = int | Expr
@@ -163,13 +171,15 @@ F = TypeVar("F", bound=Formula)
 _DIMS = (int, Expr)
 _NO_SYMBOLS: frozenset[Symbol] = frozenset()
 _interned: WeakValueDictionary[object, Formula] = WeakValueDictionary()
+_interning = threading.RLock()
 
 find = _interned.get
 by_order = attrgetter("order")
 
 
 def intern(key: object, formula: F) -> F:
-    return cast(F, _interned.setdefault(key, formula))
+    with _interning:
+        return cast(F, _interned.setdefault(key, formula))
 
 
 def order_of(operand: Formula | float) -> tuple[Any, ...]:

@@ -42,6 +42,8 @@ class Knowledge(Rewriter):
         self._budget = BUDGET
         self._equal: dict[Formula, Any] = {}
         self._about: dict[frozenset[Symbol], list[Condition]] = {}
+        self._alternatives: dict[Condition, Condition] = {}
+        """Each `or` that is known, by its first part."""
         self._products: list[Sum] = []
         """Polynomials with a product in them that are known to be zero."""
         facts = [part for truth in context for part in parts_of(truth) if isinstance(part, Condition)]
@@ -60,6 +62,8 @@ class Knowledge(Rewriter):
                 self._equal[target] = rest
             elif isinstance(dim, Sum) and len(dim.terms[0][0]) > 1 and len(self._products) < MAX_RELATED:
                 self._products.append(dim)
+        if fact.kind == "or":
+            self._alternatives.setdefault(fact.args[0], fact)
         related = self._about.setdefault(fact.symbols, [])
         if len(related) < MAX_RELATED:
             related.append(fact)
@@ -92,6 +96,9 @@ class Knowledge(Rewriter):
             return asked
         if (known := self._known(asked)) is not None:
             return bool(known)
+        for part in asked.args if asked.kind == "or" else ():
+            if part in (narrower := self._levels[-1]._alternatives) and entails(narrower[part], asked):
+                return True
         facts = [*self._levels[-1]._about.get(asked.symbols, ()), *self._context]
         related = [fact for fact in facts if not fact.symbols.isdisjoint(asked.symbols)]
         # Two bounds added up say something new where what is not asked about cancels.

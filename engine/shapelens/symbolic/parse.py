@@ -41,7 +41,6 @@ _OPERATORS: dict[str, Callable[[Any, Any], Dim]] = {
     "Sub": operator.sub,
     "Mult": operator.mul,
     "FloorDiv": operator.floordiv,
-    "Div": operator.floordiv,
     "Mod": operator.mod,
 }
 _COMPARISONS = {"Eq": eq, "NotEq": ne, "Lt": lt, "LtE": le, "Gt": gt, "GtE": ge}
@@ -124,6 +123,11 @@ class _Reader:
                 if not isinstance(exponent, int) or exponent < 0:
                     raise _Unreadable("an exponent must be a whole number of 0 or more")
                 return power(self.dim(left), exponent)
+            case ast.BinOp(_, ast.Div(), _):
+                top, bottom = self._fraction(node)
+                if top % bottom != 0:
+                    raise _Unreadable("`/` may leave a fraction; write `//` to round down")
+                return top // bottom
             case ast.BinOp(left, sign, right) if type(sign).__name__ in _OPERATORS:
                 return _OPERATORS[type(sign).__name__](self.dim(left), self.dim(right))
             case ast.IfExp(when, if_true, if_false):
@@ -132,6 +136,21 @@ class _Reader:
                 return self._call(name.lower(), args)
         raise _Unreadable(f"`{ast.unparse(node)[:40]}` is not a whole number")
 
+    def _fraction(self, node: ast.expr) -> tuple[Dim, Dim]:
+        """A numerator and a denominator, for the `floor(h/2 - 1/2)` that some exporters write."""
+        import ast
+
+        match node:
+            case ast.UnaryOp(ast.USub(), operand):
+                top, bottom = self._fraction(operand)
+                return -top, bottom
+            case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.Div() as sign, right):
+                (a, b), (c, d) = self._fraction(left), self._fraction(right)
+                if isinstance(sign, ast.Mult | ast.Div):
+                    return (a * c, b * d) if isinstance(sign, ast.Mult) else (a * d, b * c)
+                return _OPERATORS[type(sign).__name__](a * d, c * b), b * d
+        return self.dim(node), 1
+
     def _call(self, name: str, args: list[ast.expr]) -> Dim:
         import ast
 
@@ -139,9 +158,10 @@ class _Reader:
             case "abs", [operand]:
                 return absolute(self.dim(operand))
             case "floor", [operand]:
-                return self.dim(operand)
-            case "ceil" | "ceiling", [ast.BinOp(left, ast.Div(), right)]:
-                return ceil_div(self.dim(left), self.dim(right))
+                top, bottom = self._fraction(operand)
+                return top // bottom
+            case "ceil" | "ceiling", [operand]:
+                return ceil_div(*self._fraction(operand))
             case "mod", [left, right]:
                 return self.dim(left) % self.dim(right)
             case "scale", [operand, ast.Constant(int(factor) | float(factor))]:

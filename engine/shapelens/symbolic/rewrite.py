@@ -25,6 +25,10 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
 }
 
 
+def build(kind: str, *args: Any) -> Any:
+    return _BUILDERS[kind](*args)
+
+
 class Rewriter:
     """Replaces formulas, and simplifies what holds them. One rewriter does each distinct formula once."""
 
@@ -55,7 +59,7 @@ class Rewriter:
             return formula
         if isinstance(formula, Sum):
             return total(product((factor, *map(self, monomial))) for monomial, factor in formula.terms)
-        return _BUILDERS[formula.kind](*args)
+        return build(formula.kind, *args)
 
     def _rebuild_guarded(self, formula: Formula) -> Any:
         """An undefined operand is left out, which keeps the value wherever the whole is defined."""
@@ -68,8 +72,8 @@ class Rewriter:
             except ZeroDivisionError:
                 continue
         if len(defined) == len(formula.args):
-            return _BUILDERS[formula.kind](*defined)
-        rest = defined[-1] if formula.kind == "if" else _BUILDERS[formula.kind](*defined)
+            return build(formula.kind, *defined)
+        rest = defined[-1] if formula.kind == "if" else build(formula.kind, *defined)
         if len(defined) == 1 if formula.kind == "if" else rest is (formula.kind == "and"):
             raise ZeroDivisionError(f"{formula} divides by zero")
         return rest
