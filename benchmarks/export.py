@@ -43,13 +43,14 @@ def large_model(format, folder):
     return formats.write(model, folder / f"model.{format}")[0]
 
 
-def wall_seconds(parent, command_in):
-    """The time of one run that writes into a new folder."""
+def seconds(parent, command_in):
+    """The wall and CPU time of one run that writes into a new folder."""
     os.sync()
     with tempfile.TemporaryDirectory(dir=parent) as folder:
-        start = time.perf_counter()
+        start, before = time.perf_counter(), os.times()
         subprocess.run(command_in(Path(folder)), check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - start
+        wall, after = time.perf_counter() - start, os.times()
+    return wall, after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def export_beside_cp(format, targets):
@@ -62,9 +63,12 @@ def export_beside_cp(format, targets):
         def copy(folder):
             return ["cp", "-r", "--reflink=never", source.parent, folder]
 
-        pairs = [(wall_seconds(scratch, export), wall_seconds(scratch, copy)) for _ in range(RUNS)]
-        ours, theirs = map(min, zip(*pairs, strict=True))
-        targets.at_most(f"{format}, 2 GB: export {ours:.2f} s over cp {theirs:.2f} s", ours / theirs, 2, "×")
+        runs = [(seconds(scratch, export), seconds(scratch, copy)) for _ in range(RUNS)]
+        for at, clock in enumerate(("wall", "CPU")):
+            ours, theirs = (min(run[at] for run in side) for side in zip(*runs, strict=True))
+            targets.at_most(
+                f"{format}, 2 GB, {clock}: export {ours:.2f} s over cp {theirs:.2f} s", ours / theirs, 2, "×"
+            )
         targets.at_most(f"{format}, 2 GB: export's memory", peak_megabytes(*export(Path(scratch))), 200, " MB")
 
 

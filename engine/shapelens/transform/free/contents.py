@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 1 << 26
 _MAX_STEPS = 4
-_ARITHMETIC = {"Add": operator.add, "Mul": operator.mul}
 
 
 class Contents:
@@ -29,7 +27,7 @@ class Contents:
         self.producers = producers_of(model)
 
     def indices(self, name: str, steps: int = _MAX_STEPS) -> NDArray[Any] | None:
-        """Integers at the old sizes. Analysis follows only short lists, so sums of constants are worked out here."""
+        """Integers at the old sizes. Analysis follows only short lists, so sums and joins are worked out here."""
         import numpy as np
 
         value, node = self._values.get(name), self.producers.get(name)
@@ -39,10 +37,15 @@ class Contents:
                 return np.array([self._freed.at(each) for each in numbers]).reshape(
                     [self._freed.at(size) or 0 for size in value.shape]
                 )
-        if node is None or node.op.name not in _ARITHMETIC or not steps:
+        if node is None or node.op.name not in ("Add", "Mul", "Concat") or not steps:
             return self._stored(name)[1]
-        left, right = (self.indices(each, steps - 1) for each in node.inputs[:2])
-        return None if left is None or right is None else _ARITHMETIC[node.op.name](left, right)
+        parts = [found for each in node.inputs if (found := self.indices(each, steps - 1)) is not None]
+        if len(parts) < len(node.inputs):
+            return None
+        if node.op.name == "Concat":
+            return np.concatenate(parts, node.op.attributes.get("axis", 1))
+        combined: NDArray[Any] = parts[0] + parts[1] if node.op.name == "Add" else parts[0] * parts[1]
+        return combined
 
     def repeated_part(self, name: str, times: tuple[int, ...]) -> TensorData | None:
         """What gives the constant when it is tiled this often along each axis, if anything does."""
