@@ -47,13 +47,20 @@ def _leaves(value: Value) -> Iterator[Value]:
         yield value
 
 
-def _stored(declared: Declared | None) -> Iterator[Leaf]:
-    if declared is not None and declared.kind == "tensor":
-        yield {"dtype": declared.dtype and declared.dtype.name, "shape": declared.shape}
-    elif declared is not None and declared.kind == "scalar":
-        yield {"value": None}
-    for item in (declared and declared.items) or ():
-        yield from _stored(item)
+def _stored(declared: Declared | None) -> list[Leaf]:
+    """Nothing, if the compiler does not know how many leaves there are."""
+    leaves, pending = [], [declared] if declared else []
+    while pending:
+        each = pending.pop()
+        if each.kind == "tensor":
+            leaves.append({"dtype": each.dtype and each.dtype.name, "shape": each.shape})
+        elif each.kind == "scalar":
+            leaves.append({"value": None})
+        elif each.kind in ("tuple", "list"):
+            if each.items is None:
+                return []
+            pending += reversed(each.items)
+    return leaves
 
 
 def _fits(size: Dim, wanted: int | None) -> bool:
@@ -150,10 +157,12 @@ def compare(folder: Path, *, disturbed: bool) -> Verdict:
             verdict.gaps.append(f"at {result['shapes']} shapelens sees nothing wrong, but: {result['error']}")
         return verdict
     if not analysis.ok:
+        if result["error"] and result["error"].startswith("ValueError"):
+            return Verdict(skipped=f"both refuse it: {result['error']}")
         verdict.faults.append(f"shapelens refuses {result['shapes']}: {analysis.problems[0].message}")
         return verdict
     for node, gap in analysis.gaps.items():
-        note = f"{node.op.name}: {gap.reason}; the compiler has {_spell([*_stored(model.declared.get(node.key))])}"
+        note = f"{node.op.name}: {gap.reason}; the compiler has {_spell(_stored(model.declared.get(node.key)))}"
         (verdict.faults if gap.kind == "fault" else verdict.gaps).append(note)
     if result["error"] and not NO_KERNEL.search(result["error"]):
         verdict.gaps.append(f"its kernel did not run: {result['error']}")
@@ -163,7 +172,7 @@ def compare(folder: Path, *, disturbed: bool) -> Verdict:
     truth = result["outputs"] or []
     for node in model.main.nodes if not disturbed else ():
         if node not in ran and node not in analysis.gaps and _computes(model, node) and node.key in analysis.values:
-            stored = list(_stored(model.declared.get(node.key)))
+            stored = _stored(model.declared.get(node.key))
             if stored and _agrees(verdict, f"the compiler, for {node.op.name}", [analysis.values[node.key]], stored):
                 verdict.by_compiler.add(node.op.name)
     if result["outputs"] is None:

@@ -44,6 +44,9 @@ def grouped(batch, length, past, total):
         ("MaxPool", ["1,1,6"], window(1, 2, ceil_mode=1), "1,1,3"),
         ("AveragePool", ["1,1,5"], window(2, 2, pads=(1, 1), ceil_mode=1), "1,1,3"),
         ("AveragePool", ["1,1,6"], window(3, 2, ceil_mode=1), "1,1,3"),
+        # With dilation and SAME, onnxruntime departs from the standard, whose own tests fix only AveragePool.
+        ("MaxPool", ["1,1,7"], window(2, 1, auto_pad="SAME_UPPER", dilations=(2,)), "1,1,6"),
+        ("AveragePool", ["1,1,7"], window(2, 1, auto_pad="SAME_UPPER", dilations=(2,)), "1,1,7"),
         (MS + "QLinearGlobalAveragePool", ["uint8[n,h,w,8]"], {"channels_last": 1}, "uint8[n,1,1,8]"),
         ("Resize", ["10,h", None, "float32[2]=0.7,2"], {}, "7,2*h"),
         ("Resize", ["10,h", "float32[2]=0.5,0.7"], {"version": 10}, "5,scale(h, 0.7)"),

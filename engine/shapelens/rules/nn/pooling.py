@@ -71,15 +71,19 @@ def pool_leniently(
     same: bool = False,
     ceil: bool = False,
     channels_last: bool = False,
+    pads_undilated: bool = False,
 ) -> tuple[Tensor, Tensor]:
-    """Like `pool`, but the division truncates, so a window may overhang a small input, and the result may be empty."""
+    """Like `pool`, but the division truncates, so a window may overhang a small input, and the result may be empty.
+
+    With `pads_undilated`, the padding for `same` takes no account of dilation.
+    """
     image = image_of(ctx, x, len(kernel), channels_last)
     sizes = []
     for window, size in zip(windows_of(ctx, len(kernel), kernel, strides, pads, dilations), image.sizes, strict=True):
         ctx.require(ge(size, 1), _EMPTY, image.sizes)
         if same:
-            # The padding takes no account of dilation.
-            padded = (ceil_div(size, window.stride) - 1) * window.stride + window.kernel
+            last = window.kernel if pads_undilated else window.extent
+            padded = (ceil_div(size, window.stride) - 1) * window.stride + last
             count = (ceil_div if ceil else trunc_div)(padded - window.extent, window.stride) + 1
         else:
             count = window.positions(size, True) if ceil else _truncated_count(window, size)

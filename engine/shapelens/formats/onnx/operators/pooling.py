@@ -9,11 +9,12 @@ bind = TABLE.binder("pooling")
 
 POOL: dict[str, Any] = {**WINDOW, "kernel": Attr("kernel_shape"), "ceil": Attr("ceil_mode")}
 bind(
-    "MaxPool AveragePool LpPool com.microsoft:QLinearAveragePool com.microsoft:MaxpoolWithMask",
+    "AveragePool LpPool com.microsoft:QLinearAveragePool com.microsoft:MaxpoolWithMask",
     pooling.pool_leniently,
     channels_last=Attr("channels_last"),
     **POOL,
 )
+bind("MaxPool", pooling.pool_leniently, pads_undilated=True, **POOL)
 bind("com.microsoft:NhwcMaxPool", pooling.pool_leniently, channels_last=True, **POOL)
 bind(
     "GlobalAveragePool GlobalMaxPool GlobalLpPool com.microsoft:QLinearGlobalAveragePool",
