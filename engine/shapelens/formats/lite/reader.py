@@ -115,7 +115,7 @@ class _Reader:
         key = tag, *values
         op = self.operators.get(key)
         if op is None:
-            attributes = {
+            attributes: dict[str, Any] = {
                 field.name: enum_name(field.enum, value) if field.enum else value
                 for field, value in zip(fields, values, strict=True)
                 if value is not None
