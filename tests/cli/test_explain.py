@@ -29,6 +29,10 @@ def test_illegal_sizes_exit_with_1():
         assert (result.exit_code, "h = 56" in result.output) == (1, True)
 
 
+def test_the_remedy_is_given_in_the_options_that_were_used():
+    assert "for example --dim batch=1 --dim h=56 --dim w=8" in explain("--dim", "batch=1,h=57,w=8").output
+
+
 def test_the_program_is_dumped_and_run():
     assert "# h//8" in explain("--program").output
     report = json.loads(explain("--at", "batch=2,h=16", "--json").output)

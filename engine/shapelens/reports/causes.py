@@ -92,8 +92,12 @@ def _cause(explanation: Explanation, failure: Failure) -> list[str]:
     return lines
 
 
-def _shape_options(explanation: Explanation, remedy: Remedy) -> str:
-    shapes = remedy.request.shapes
+def _example_options(explanation: Explanation, remedy: Remedy) -> str:
+    shapes, asked = remedy.request.shapes, explanation.analysis.request
+    if not asked.shapes and remedy.sizes.keys() <= asked.dims.keys():
+        return " ".join(
+            f"--dim {name}={size}" for name, size in {**asked.dims, **remedy.sizes}.items() if isinstance(size, int)
+        )
     if len(shapes) > MAX_SHAPES_SHOWN:
         return ""
     words = (f"{input_label(explanation.general, key)}={shape}" for key, shape in shapes.items())
@@ -112,7 +116,7 @@ def _fix(explanation: Explanation, failure: Failure) -> list[str]:
     options = ", with ".join(f"{listed(names)} = {sizes}" for sizes, names in alike.items())
     several = sum(map(len, remedy.neighbours.values())) > 1
     parts.append(f"the nearest {'sizes that work are' if several else 'size that works is'} {options}")
-    example = _shape_options(explanation, remedy)
+    example = _example_options(explanation, remedy)
     return ["; ".join(parts), *([f"for example {example}"] if example else [])]
 
 

@@ -146,8 +146,8 @@ class Symbol(Expr):
 
     def __reduce__(self) -> tuple[Any, ...]:
         low, high = symbolic.bounds(self)
-        facts = {"low": low, "high": high, "divisor": self.divisor, "remainder": self.remainder, "origin": self.origin}
-        return functools.partial(symbol, self.name, **facts), ()
+        facts: dict[str, Any] = {"divisor": self.divisor, "remainder": self.remainder, "origin": self.origin}
+        return functools.partial(symbol, self.name, low=low, high=high, **facts), ()
 
 
 class Sum(Expr):
