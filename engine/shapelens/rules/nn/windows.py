@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
+from shapelens.rules.layout.contents import require_rank
 from shapelens.symbolic import Dim, ceil_div, ge, minimum
 from shapelens.types import DType
 
@@ -20,13 +21,11 @@ def ranked(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape
     """The shape of `x`, which must have this rank. So a rank that was lost is known again from here on."""
     if x.dims is None:
         return tuple([ctx.data_size() for _ in range(rank)])
-    ctx.require(x.rank == rank, "{} must have rank {}, but has shape {}", what, rank, x.shape)
-    return x.shape
+    return require_rank(ctx, x, rank, rank, what)
 
 
 def at_least_rank(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape:
-    ctx.require(x.rank >= rank, "{} must have rank {} or more, but has shape {}", what, rank, x.shape)
-    return x.shape
+    return require_rank(ctx, x, rank, None, what)
 
 
 class Image(NamedTuple):
