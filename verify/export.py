@@ -100,7 +100,8 @@ class Trial:
         ]
         middle = layers[len(layers) // 2]
         head, tail = self.export(whole, "head", outputs=(middle.key,)), self.export(whole, "tail", inputs=(middle.key,))
-        scopes = [self.export(whole, "scope", scope=middle.enclosing_scope)] if middle.enclosing_scope else []
+        block = "/".join(middle.enclosing_scope.split("/")[:2])
+        scopes = [self.export(whole, "scope", scope=block)] if block else []
         for part in (head, tail, *scopes):
             self.compare(part, part)
         made = {name for node in head.main.nodes for name in node.outputs if name}

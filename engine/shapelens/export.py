@@ -165,12 +165,21 @@ def _changed(analysis: Analysis, options: ExportOptions, result: ExportResult) -
         model = fold(model, values)
         result.folded = before - _operators(model)
     if options.scope:
-        model = cut_scope(model, values, options.scope)
+        model = cut_scope(model, values, options.scope, _scope_paths(analysis))
     elif options.cuts:
         model = cut_between(model, values, options.inputs, options.outputs)
     if options.fold:
         result.dynamic = dynamic_tensors(analysis, model)
     return model
+
+
+def _scope_paths(analysis: Analysis) -> dict[str, list[str]]:
+    """The scopes as the viewer shows them, since those in a MindIR file are often stale."""
+    from shapelens.reports.viewer.inlining import sheet_of
+    from shapelens.reports.viewer.scopes import Scopes
+
+    paths = Scopes(sheet_of(analysis).rows).paths()
+    return {row.node.key: [step.name for step in path] for row, path in paths.items() if row.node}
 
 
 def _operators(model: Model) -> int:

@@ -50,7 +50,7 @@ def test_only_the_part_has_to_take_the_sizes(chain, tmp_path):
         ({"outputs": ("lefft",)}, "the nearest names are left"),
         ({"outputs": ("/dec/Split",)}, "could be left, right"),
         ({"inputs": ("c",), "outputs": ("a",)}, 'No output of the part depends on "c"'),
-        ({"scope": "act"}, "could be the scope dec/act, enc/act"),
+        ({"scope": "act"}, "could be the scope dec.act, enc.act"),
         ({"scope": "encoder"}, 'no scope "encoder"; it has enc'),
     ],
 )
@@ -65,6 +65,13 @@ def test_a_mindir_scope_takes_its_weights_along(tmp_path):
     assert [part.declared[name].shape for name in part.main.inputs] == [(4, 128)]
     assert sorted(map(part.label, part.weights)) == ["head.0.bias", "head.0.weight", "head.2.bias", "head.2.weight"]
     assert [each.dims for each in analyse(part).outputs.values()] == [(4, 10)]
+
+
+@pytest.mark.parametrize("scope", ["layers.1", "1-BertLayer", "Default/layers-CellList/1-BertLayer"])
+def test_a_layer_is_whole_though_mindspore_files_some_of_its_nodes_elsewhere(scope, tmp_path):
+    part = exported(formats.read(model_path("mindir/net_bert")), tmp_path, {"*": "2,5"}, scope=scope)
+    assert sorted(part.declared[name].shape for name in part.main.inputs) == [(2, 1, 1, 5), (2, 5, 16)]
+    assert [each.dims for each in analyse(part).outputs.values()] == [(2, 5, 16)]
 
 
 def test_mindir_outputs_are_one_tuple_and_report_keys_name_items(tmp_path):

@@ -17,6 +17,7 @@ from shapelens.rules import control
 from shapelens.rules.table import PLUMBING
 from shapelens.transform.fold import constants_for
 from shapelens.transform.graphs import needed_names, pruned, rule_of, with_main
+from shapelens.transform.scopes import keys_in_scope
 
 
 def cut_between(model: Model, values: Mapping[str, Value], inputs: Sequence[str], outputs: Sequence[str]) -> Model:
@@ -30,11 +31,19 @@ def cut_between(model: Model, values: Mapping[str, Value], inputs: Sequence[str]
     return model
 
 
-def cut_scope(model: Model, values: Mapping[str, Value], scope: str) -> Model:
+def cut_scope(model: Model, values: Mapping[str, Value], scope: str, paths: Mapping[str, Sequence[str]]) -> Model:
+    """`paths` gives the scope of each node that computes on data, by its key."""
     part = _Part(model, values)
     main = model.main
     live = part.downstream(main.inputs)
-    inside = part.in_scope(scope, live)
+    keys = keys_in_scope(scope, paths)
+    inside = set()
+    for node in filter(live.__contains__, main.nodes):
+        if node.key in keys or (
+            rule_of(model, node) in (control.get_item, control.identity) and node.inputs[0] in keys
+        ):
+            inside.add(node)
+            keys.update(node.outputs)
     read_outside = {*main.outputs}
     for node in reversed(main.nodes):
         # Plumbing that leads only to a monad orders effects and is no reader.
@@ -108,23 +117,6 @@ class _Part:
     def _item_taken(self, node: Node) -> tuple[str, object] | None:
         index = self.values.get(node.inputs[1]) if rule_of(self.model, node) is control.get_item else None
         return (node.inputs[0], index.value) if isinstance(index, Scalar) else None
-
-    def in_scope(self, scope: str, nodes: set[Node]) -> set[Node]:
-        """The leading steps of the path may be left out where that is not ambiguous."""
-        steps = f"/{scope.strip('/')}/"
-        matches: dict[str, set[Node]] = {}
-        for node in nodes:
-            before, found, _ = f"/{node.scope}/".partition(steps)
-            if found:
-                matches.setdefault((before + found).strip("/"), set()).add(node)
-        if len(matches) == 1 or steps.strip("/") in matches:
-            return matches.get(steps.strip("/")) or matches.popitem()[1]
-        if matches:
-            raise RequestError(f'"{scope}" could be the scope {listed(sorted(matches))}; name one of these.')
-        scopes = {node.scope.removeprefix("Default/").rpartition("/")[0] or node.scope for node in nodes}
-        near = get_close_matches(scope, scopes, cutoff=0.4) or sorted(filter(None, scopes))
-        hint = f"it has {listed(near)}" if near else "it has none, so cut between tensors"
-        raise RequestError(f'The model has no scope "{scope}"; {hint}.')
 
     def between(self, starts: Sequence[str], ends: Sequence[str], inside: set[Node]) -> Model:
         main, editor, given = self.model.main, self.editor, set(starts)
