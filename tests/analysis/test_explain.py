@@ -56,6 +56,11 @@ def test_sizes_that_the_file_ties_and_the_user_sets_apart_are_explained():
     assert report["cause"] == ['input "x" has n = 3, and input "y" has y_0 = 4']
 
 
+def test_a_remedy_that_fails_when_tried_gives_way_to_the_next():
+    loaded = load("mindir/flow_while_data")
+    assert loaded.infer(problems_json(loaded.infer({"x": "2,6", "matrix": "5,6"}))[0]["legal_request"]["shapes"]).ok
+
+
 def test_fixed_contents_stay_fixed_in_an_explanation():
     made = model("onnx", function("main(x, to) -> y", "y = Reshape x to", format="onnx"), x="n", to="int64[2]")
     for fixed in ({"values": {"to": [-1, 4]}}, {"dims": {"to_0": -1, "to_1": 4}}):

@@ -21,7 +21,7 @@ from shapelens.symbolic import Condition, Dim, Symbol, Truth, substitute, symbol
 from shapelens.symbolic.constraints import Constraints
 from shapelens.symbolic.formulas import Formula, walk
 from shapelens.symbolic.program import Program
-from shapelens.symbolic.search import nearest_legal, nearest_values
+from shapelens.symbolic.search import nearby_legal, nearest_values
 
 
 class Remedy(NamedTuple):
@@ -157,8 +157,8 @@ class Explanation:
         # At any other size a baked constant gives wrong results, even where the model runs.
         baked = {each.name for found in self.baked for each in symbols_of(found.follows)} & declared.keys()
         start = self.sizes | {name: declared[name] for name in baked}
-        for sizes in (nearest_legal(self.general.constraints, start), self.sizes | declared):
-            if sizes and sizes != self.sizes and self._runs(sizes):
+        for sizes in (*nearby_legal(self.general.constraints, start), self.sizes | declared):
+            if sizes != self.sizes and self._runs(sizes):
                 changed = [name for name in self.sizes if sizes[name] != self.sizes[name]]
                 neighbours = {
                     name: [sizes[name]] if name in baked else self._neighbours(sizes, name) for name in changed

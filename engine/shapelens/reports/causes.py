@@ -95,9 +95,8 @@ def _cause(explanation: Explanation, failure: Failure) -> list[str]:
 def _example_options(explanation: Explanation, remedy: Remedy) -> str:
     shapes, asked = remedy.request.shapes, explanation.analysis.request
     if not asked.shapes and remedy.sizes.keys() <= asked.dims.keys():
-        return " ".join(
-            f"--dim {name}={size}" for name, size in {**asked.dims, **remedy.sizes}.items() if isinstance(size, int)
-        )
+        dims = {**asked.dims, **remedy.sizes}
+        return " ".join(f"--dim {name}={size}" for name, size in dims.items() if isinstance(size, int))
     if len(shapes) > MAX_SHAPES_SHOWN:
         return ""
     words = (f"{input_label(explanation.general, key)}={shape}" for key, shape in shapes.items())

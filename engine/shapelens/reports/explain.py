@@ -72,7 +72,7 @@ def dimension_json(analysis: Analysis, key: str, axis: int) -> dict[str, Any]:
         "tensor": key,
         "axis": axis,
         "size": _shown(analysis, chain[-1].number),
-        "steps": [_step_json(analysis, link, numbers) for link in chain if link.changes or link.root],
+        "steps": [_step_json(analysis, link, numbers) for link in chain if link.changes or len(link.sources) != 1],
         "nodes": list(dict.fromkeys(link.node.key for link in chain if link.node)),
         "values": list(dict.fromkeys(link.slot.name for link in chain)),
     }

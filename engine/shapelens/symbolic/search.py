@@ -57,16 +57,20 @@ def nearest_values(program: Program, values: Mapping[str, int], *varied: Symbol)
 
 
 def nearest_legal(conditions: Sequence[Truth], values: Mapping[str, int]) -> dict[str, int] | None:
-    """Sizes close to these at which no condition fails.
+    return next(iter(nearby_legal(conditions, values)), None)
+
+
+def nearby_legal(conditions: Sequence[Truth], values: Mapping[str, int]) -> list[dict[str, int]]:
+    """Sizes close to these at which no condition fails, closest first.
 
     Each way to mend the first failing condition is tried. The others are then mended in turn by symbols that have not
     moved yet, so that sizes which must agree follow each other.
     """
     search = _Mending(conditions)
     if (failing := search.failing(values)) is None:
-        return dict(values)
+        return [dict(values)]
     found = (search.completed({**values, **move}, set(move)) for move in search.moves(failing, values, set()))
-    return min(filter(None, found), key=lambda sizes: _distance(sizes, values), default=None)
+    return sorted(filter(None, found), key=lambda sizes: _distance(sizes, values))
 
 
 def _distance(sizes: Mapping[str, int], start: Mapping[str, int]) -> int:
