@@ -1,11 +1,9 @@
-import { rm } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 const outdir = fileURLToPath(new URL("../webapp/shapelens_web/static/built", import.meta.url));
 
-await rm(outdir, { recursive: true, force: true });
 await build({
   absWorkingDir: here,
   entryPoints: {

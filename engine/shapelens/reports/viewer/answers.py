@@ -93,7 +93,9 @@ def _weight(model: Model, request: Request, question: object) -> dict[str, Any]:
 
     sums = [(each.size, each.sum(), (each == 0).sum(), each.min(), each.max()) for each in chunks() if each.size]
     count = sum(each[0] for each in sums)
-    figures = {"Elements": f"{values.size:,}"} | ({"Not finite": f"{values.size - count:,}"} if count < values.size else {})
+    figures = {"Elements": f"{values.size:,}"} | (
+        {"Not finite": f"{values.size - count:,}"} if count < values.size else {}
+    )
     if not count:
         return {"figures": list(figures.items()), "histogram": None}
     _, totals, zeros, lows, highs = zip(*sums, strict=True)

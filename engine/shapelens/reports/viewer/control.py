@@ -43,9 +43,14 @@ class ControlFlow:
         """The calls that go back to each function while it is still running."""
         self.loops: dict[Function, set[Function]] = {}
         """The functions in each loop, by the one at its head."""
+        self.whiles: set[Function] = set()
+        """The heads of the loops in which nothing is left to do after going round."""
         self.joins: dict[Function, int] = {}
         """The functions in which several branches carry on, each with how many do."""
+        self._passed: dict[str, list[str]] = defaultdict(list)
+        """The arguments behind each parameter."""
         self._sites: dict[Function, list[Node]] = defaultdict(list)
+        self._owners = {name: function for function in model.functions.values() for name in function.inputs}
         if len(model.functions) > 1:
             scopes = Scopes(model)
             for function in model.functions.values():
@@ -68,6 +73,23 @@ class ControlFlow:
                 is_tail = scopes.ends(function, node) or bool(node.op.attributes.get("is_tail_call"))
                 self.jumps[node] = Jump(targets, condition, function, is_tail and node.op.name == CALL)
                 self._sites[function].append(node)
+                for target in targets:
+                    for parameter, argument in zip(target.function.inputs, target.arguments or (), strict=False):
+                        self._passed[parameter].append(argument)
+
+    def changes(self, head: Function, index: int) -> bool:
+        """Whether going round a loop may give one of its parameters another value."""
+        own, inside = head.inputs[index], self.loops[head]
+        targets = (target for node in self.repeats[head] for target in self.jumps[node].targets)
+        pending = [name for each in targets if each.function is head for name in (each.arguments or ())[index:][:1]]
+        seen = {own}
+        for name in pending:
+            if name not in seen:
+                seen.add(name)
+                if (owner := self._owners.get(name)) is head or owner not in inside:
+                    return True
+                pending += self._passed[name]
+        return False
 
     def _rule(self, node: Node) -> object:
         row = self._model.operators.find(node.op)
@@ -128,7 +150,11 @@ class ControlFlow:
             while pending:
                 if (function := pending.pop()) not in inside:
                     inside.add(function)
-                    pending += [self.jumps[entry].caller for entry in entries[function]]
+                    callers = (*entries[function], *self.repeats.get(function, ()))
+                    pending += [self.jumps[entry].caller for entry in callers]
+            onward = (node for function in inside - {head} for node in entries[function])
+            if all(self.jumps[node].is_tail for node in (*nodes, *onward)):
+                self.whiles.add(head)
 
         # Branches join in a function if, whichever of them calls it, it returns to the same place.
         returns_to: dict[Function, object] = {}

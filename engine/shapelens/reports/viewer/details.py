@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from shapelens.reports.viewer.kinds import Kinds
+from shapelens.reports.viewer.attributes import attributes_of
 from shapelens.reports.viewer.rows import CONSTANT, OUTPUT, PLUMBING, Port, Row
 from shapelens.reports.viewer.texts import contents_text, contradicts, declared_text, quantisation_text
 
 NODES_PER_PART = 2048
 
 
-def details_part(rows: list[Row], kinds: Kinds) -> dict[str, Any]:
+def details_part(rows: list[Row]) -> dict[str, Any]:
     """Nodes share their attributes and values their notes, so a part lists each once."""
     attributes: list[list[tuple[str, str]]] = [[]]
     attributes_at: dict[object, int] = {}
@@ -22,11 +22,12 @@ def details_part(rows: list[Row], kinds: Kinds) -> dict[str, Any]:
         node, model = row.node, row.analysis.model
         shared = 0
         if node is not None and row.role != CONSTANT:
-            key = node.op if row.role == PLUMBING else (node.op, *[id(port and port.value) for port in row.inputs])
+            attributes_are_inputs = model.format == "mindir" and row.role != PLUMBING
+            key = (node.op, *[id(port and port.value) for port in row.inputs]) if attributes_are_inputs else node.op
             shared = attributes_at.get(key, 0)
             if not shared:
                 shared = attributes_at[key] = len(attributes)
-                attributes.append(list(kinds.attributes(row).items()))
+                attributes.append(list(attributes_of(row, with_inputs=attributes_are_inputs).items()))
         outputs = []
         for port in row.outputs:
             name = port.name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +17,10 @@ from shapelens.reports.viewer.groups import nest, outermost_first
 from shapelens.reports.viewer.inlining import sheet_of
 from shapelens.reports.viewer.kinds import Kinds
 from shapelens.reports.viewer.rows import OPERATOR, PLUMBING, Group, Row, Sheet
+from shapelens.reports.viewer.scopes import Path as ScopePath
+from shapelens.reports.viewer.sizes import starting_sizes, ties
 from shapelens.reports.viewer.structure import Structure
-from shapelens.reports.viewer.types import Types, ties
+from shapelens.reports.viewer.types import Types
 
 if TYPE_CHECKING:
     from shapelens.comparison import Diff
@@ -37,12 +40,12 @@ def write_diff_document(diff: Diff, folder: Path) -> None:
     from shapelens.reports.viewer.merging import Merged
 
     merged = Merged(diff)
-    document = _Document(diff.after, merged.sheet)
+    document = _Document(diff.after, merged.sheet, merged.paths)
     document.write(folder, {"diff": merged.to_json()})
 
 
 class _Document:
-    def __init__(self, analysis: Analysis, sheet: Sheet) -> None:
+    def __init__(self, analysis: Analysis, sheet: Sheet, paths: Mapping[Row, ScopePath] | None = None) -> None:
         self._analysis, self._sheet = analysis, sheet
         self._kinds = Kinds()
         self._types = Types(analysis.program)
@@ -52,7 +55,7 @@ class _Document:
             for port in row.outputs:
                 port.index = len(self._values)
                 self._values.append(self._types.number(row.analysis, port.value))
-        nest(sheet)
+        nest(sheet, paths)
         self._runs = Structure(sheet).runs
         self._groups = outermost_first(sheet.root)
         for index, group in enumerate(self._groups):
@@ -68,7 +71,7 @@ class _Document:
         parts: dict[str, object] = {"raw.json": [[port.index for port in row.inputs if port] for row in rows]}
         for number, start in enumerate(range(0, len(rows), NODES_PER_PART)):
             parts[f"nodes-{number}.json"] = orjson.Fragment(
-                _encoded(details_part(rows[start : start + NODES_PER_PART], self._kinds))
+                _encoded(details_part(rows[start : start + NODES_PER_PART]))
             )
         parts["head.json"] = self._head() | extra | {"parts": list(parts)}
         folder.mkdir(parents=True, exist_ok=True)
@@ -79,6 +82,7 @@ class _Document:
         analysis, sheet, types = self._analysis, self._sheet, self._types
         rows, program = sheet.rows, analysis.program
         by_key = {row.node.key: row.index for row in rows if row.node and row.analysis is analysis}
+        together = ties(analysis, program)
         return {
             **findings(analysis, sheet, by_key),
             "nodesPerPart": NODES_PER_PART,
@@ -93,7 +97,9 @@ class _Document:
                 "flow": [[port.index for port in row.flow()] if row.role < PLUMBING else () for row in rows],
             },
             "values": self._values,
-            "adopted": [(port.index, port.maker.index) for row in rows for port in row.outputs if port.maker is not row],
+            "adopted": [
+                (port.index, port.maker.index) for row in rows for port in row.outputs if port.maker is not row
+            ],
             "triggers": [
                 (group.index, port.index)
                 for group in self._groups
@@ -114,7 +120,8 @@ class _Document:
             "types": types.table,
             "dims": list(types.dims),
             "sizes": list(dict.fromkeys([*analysis.symbols, *types.symbols])),
-            "ties": ties(analysis, program),
+            "ties": together,
+            "start": starting_sizes(analysis, program, together),
             "checkNodes": [by_key.get(check.node, -1) for check in program.checks],
             "program": program.to_json(),
         }
@@ -129,7 +136,9 @@ class _Document:
                 if isinstance(each, Group) or each.role == OPERATOR
             )
             telling = (family for family in _TELLING_FAMILIES if family in inside)
-            families[group.index] = "control" if group.frame else next(telling, max(inside, key=inside.__getitem__, default="other"))
+            families[group.index] = (
+                "control" if group.frame else next(telling, max(inside, key=inside.__getitem__, default="other"))
+            )
         return families
 
 
@@ -140,7 +149,9 @@ def _costs(analysis: Analysis, rows: list[Row]) -> dict[str, Any]:
     of_node = cost.nodes.get
     numbers = [amounts.setdefault(of_node(row.node, NONE), len(amounts)) if row.node else 0 for row in rows]
     *table, total = [(each.parameters, add(each.flops), add(each.activation_bytes)) for each in (*amounts, cost.total)]
-    return {"cost": {"amounts": table, "nodes": numbers, "total": total, "gaps": cost.partial, "convention": CONVENTION}}
+    return {
+        "cost": {"amounts": table, "nodes": numbers, "total": total, "gaps": cost.partial, "convention": CONVENTION}
+    }
 
 
 def _encoded(part: object) -> bytes:

@@ -6,6 +6,7 @@ import math
 
 from shapelens.analysis import Analysis
 from shapelens.ir import graph
+from shapelens.ir.constants import lift
 from shapelens.ir.graph import Node, Operator
 from shapelens.ir.values import MAX_ELEMENTS, NEVER, UNKNOWN, Closures, Element, Monad, Scalar, Tensor, Value
 from shapelens.reports.viewer.rows import (
@@ -43,8 +44,9 @@ class Folder:
         row = Row(self.analysis, op, role, group, node)
         for name in names:
             if name:
-                self.ports[name] = port = Port(name, self._values.get(name, UNKNOWN), row)
+                self.ports[name] = port = Port(name, self._values.get(name, NEVER), row)
                 row.outputs.append(port)
+        row.index = len(self.rows)
         self.rows.append(row)
         return row
 
@@ -56,9 +58,8 @@ class Folder:
         if node is None and name not in self._model.weights:
             return None
         port = self.add(graph.CONSTANT if node else WEIGHT, CONSTANT, group, (name,), node).outputs[0]
-        if node is None and port.value is UNKNOWN:
-            data = self._model.weights[name].data
-            port.value = Tensor(data.dtype, data.shape)
+        if port.value is NEVER:
+            port.value = lift(node.op.attributes.get("value") if node else self._model.weights[name].data)
         if type(port.value) is Monad:
             port.sees = ()
         elif type(port.value) is Tensor and port.value.elements is None:

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
+
+from shapelens.ir.graph import Node
 from shapelens.reports.viewer.rows import INPUT, MARKER, OUTPUT, PLUMBING, Group, Row, Sheet
 from shapelens.reports.viewer.scopes import Path, Scopes
 
+_GENERATED = re.compile(r"[A-Z][A-Za-z]*_\d+|\d+|.*:.*")
 
-def nest(sheet: Sheet) -> None:
+
+def nest(sheet: Sheet, paths: Mapping[Row, Path] | None = None) -> None:
     """Fills in the members of the root and of every group under it."""
     scopes = Scopes(sheet.rows)
-    paths = scopes.paths()
+    if paths is None:
+        paths = scopes.paths()
     made: dict[tuple[Group, Path], Group] = {}
     prefixes: dict[Group, Path] = {}
 
@@ -42,6 +49,8 @@ def nest(sheet: Sheet) -> None:
         if row.role < PLUMBING:
             group = group_at(row.group, paths[row]) if row in paths else row.group
             group.members.append(row)
+            if row.node is not None and not row.node.scope and not paths.get(row):
+                row.hint = row.hint or _telling(row.node)
             if group not in listed:
                 list_in_parents(group)
     for frame in sheet.frames:
@@ -49,6 +58,12 @@ def nest(sheet: Sheet) -> None:
             list_in_parents(frame)
     for group in reversed(outermost_first(sheet.root)):
         _simplify(group)
+
+
+def _telling(node: Node) -> str:
+    """A node's name, unless it is only its operator's with a number."""
+    name = node.name.removeprefix("node_").lstrip("/")
+    return "" if name[:3].lower() == node.op.name[:3].lower() or _GENERATED.fullmatch(name) else name
 
 
 def outermost_first(root: Group) -> list[Group]:

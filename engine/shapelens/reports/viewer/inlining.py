@@ -20,6 +20,7 @@ Walk: TypeAlias = Generator[Any, Any, Ports | None]
 """Yields the walks that it needs and is sent their results: what a function returns, or None if it only jumps on."""
 
 MAX_FRAME_DEPTH = 24
+_COMPILER_MARK = "ф"
 
 
 class _Place(NamedTuple):
@@ -55,6 +56,11 @@ class _Inliner:
             if function.name not in self._starts:
                 _run(self._enter(function, None, _Place(self._frame(top, model.label(function.name), "function"))))
         rows = folder.rows
+        if len(model.functions) > 1:
+            read = {port.maker for row in rows if row.role != PLUMBING for port in row.operands}
+            for row in rows:
+                if row.role == MARKER and row.outputs and row not in read and not row.flow():
+                    row.role = PLUMBING
         settle_hosts(rows)
         starts = {name: rows[min(start, len(rows) - 1)] for name, start in self._starts.items() if rows}
         return Sheet(rows, self._root, list(self._depths)[1:], starts)
@@ -94,37 +100,35 @@ class _Inliner:
                 folder.node(node, place.group)
         return [folder.port(name, place.group) for name in function.outputs] if returns else None
 
-    def _enter(self, function: Function, given: Sequence[Ports] | None, place: _Place, call: Node | None = None, *, carried: bool = False) -> Walk:
+    def _enter(
+        self,
+        function: Function,
+        given: Sequence[Ports] | None,
+        place: _Place,
+        call: Node | None = None,
+        *,
+        carried: bool = False,
+    ) -> Walk:
         """`given` has the arguments of each call that arrives here."""
         folder = self._folder
         self._starts[function.name] = len(folder.rows)
         if repeats := function in self._flow.loops:
-            tail = all(self._flow.jumps[node].is_tail for node in self._flow.repeats[function])
-            loop = self._frame(place, "while" if tail else f"recursive {self._model.label(function.name)}", "loop", call)
+            name = "while" if function in self._flow.whiles else f"recursive {self._model.label(function.name)}"
+            loop = self._frame(place, name, "loop", call)
             place = _Place(loop, (*place.loops, (function, loop)))
         for index, name in enumerate(function.inputs):
             arguments = [each[index] if index < len(each) else None for each in given or ()]
             row = folder.add("parameter", MARKER, place.group, (name,))
-            row.hint = self._model.label(name)
+            row.hint = self._model.label(name).lstrip(_COMPILER_MARK)
             folder.connect(row, arguments)
             port = row.outputs[0] if row.outputs else Port(name, UNKNOWN, row)
-            constant = any(each.row.op == WEIGHT for each in row.operands) or type(port.value) is Monad
             same = len({each and each.sees for each in arguments}) == 1
-            if constant or (same and not carried and not (repeats and self._changes(function, index))):
+            changes = carried or (repeats and self._flow.changes(function, index))
+            is_weight = any(each.weights and each.row.op == WEIGHT for each in row.operands) and not carried
+            if is_weight or type(port.value) is Monad or (same and not changes):
                 row.role = PLUMBING
                 folder.alias(port, arguments[0] if arguments else None)
         return (yield from self._body(function, place))
-
-    def _changes(self, head: Function, index: int) -> bool:
-        """Whether a loop may give its parameter another value, judging by the names that it is handed on under."""
-        label = self._model.label
-        for node in self._flow.repeats[head]:
-            for target in self._flow.jumps[node].targets:
-                name = target.arguments[index] if target.arguments and index < len(target.arguments) else ""
-                handed_on = name in self._flow.jumps[node].caller.inputs and label(name) == label(head.inputs[index])
-                if target.function is head and not handed_on:
-                    return True
-        return False
 
     def _jump(self, node: Node, jump: Jump, place: _Place) -> Walk:
         folder = self._folder
@@ -133,20 +137,25 @@ class _Inliner:
             return (yield from self._operator_with_bodies(node, jump, place, ports))
         frame, places = self._places(node, jump, place)
         results: list[Ports] = []
+        sources: list[Group] = []
         elsewhere = False
         for target, here in zip(jump.targets, places, strict=True):
-            if jump.is_tail and node in self._flow.repeats.get(target.function, ()):
+            if target.function in self._flow.whiles and node in self._flow.repeats[target.function]:
                 self._next_trip(target, here)
             elif target.function.name in self._starts:
                 elsewhere = True
             elif (found := (yield self._follow(node, jump, target, here))) is not None:
                 results.append(found)
+                sources.append(here.group)
 
+        alike = len({tuple(port and port.sees for port in each) for each in results}) <= 1
+        if not alike:
+            results = [self._through(each, group) for each, group in zip(results, sources, strict=True)]
         row = folder.add(node.op.name, OPERATOR, frame or place.group, node.outputs, node)
         returned = [port for each in results for port in each]
         folder.connect(row, [*ports, *returned] if elsewhere else returned)
         row.inputs = [*ports, *returned]
-        if not elsewhere and len({tuple(port and port.sees for port in each) for each in results}) <= 1:
+        if not elsewhere and alike:
             row.role = PLUMBING
             given = dict(zip(node.outputs, results[0] if results else (), strict=False))
             for port in row.outputs:
@@ -156,6 +165,26 @@ class _Inliner:
         else:
             row.role, row.op, row.hint = MARKER, "parameter", f"end {frame.name}"
         return row.outputs if elsewhere or results else None
+
+    def _through(self, results: Ports, branch: Group) -> Ports:
+        """A branch that hands a value on unchanged shows it passing."""
+        if branch.frame != "branch" or any(
+            port and any(p.maker.group is branch for p in port.sees) for port in results
+        ):
+            return results
+        passed = []
+        for port in results:
+            if (
+                port is not None
+                and len(port.sees) == 1
+                and self._depths[port.sees[0].maker.group] < self._depths[branch]
+            ):
+                row = self._folder.add("parameter", MARKER, branch, ())
+                self._folder.connect(row, [port])
+                row.hint, row.outputs = "unchanged", [Port(port.name, port.value, row)]
+                port = row.outputs[0]
+            passed.append(port)
+        return passed
 
     def _places(self, node: Node, jump: Jump, place: _Place) -> tuple[Group | None, list[_Place]]:
         """Where each target goes, and the frame around them if they are alternatives."""
@@ -178,7 +207,7 @@ class _Inliner:
         if not jump.is_tail or not place.loops:
             return place
         head, loop = place.loops[-1]
-        stays = target.function in self._flow.loops[head] or loop.name != "while"
+        stays = target.function in self._flow.loops[head] or head not in self._flow.whiles
         return place if stays else _Place(loop.parent or loop, place.loops[:-1])
 
     def _next_trip(self, target: Target, place: _Place) -> None:

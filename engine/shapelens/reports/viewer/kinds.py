@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections.abc import Mapping
 
-from shapelens.ir.graph import Model, Operator
 from shapelens.ir.values import Tensor
-from shapelens.reports.viewer.rows import CONSTANT, DERIVED, OPERATOR, PLUMBING, SHAPE, Port, Row
-from shapelens.reports.viewer.texts import attribute_text, contents_text
-from shapelens.rules.sources import Input
+from shapelens.reports.viewer.attributes import attributes_of
+from shapelens.reports.viewer.rows import DERIVED, OPERATOR, Row
+from shapelens.reports.viewer.texts import contents_text
 
 _COLOURS = {
     "convolution": "convolution",
@@ -27,7 +25,6 @@ _COLOURS = {
     "indexing": "layout",
     "control": "control",
 }
-_NOISE = frozenset({"input_names", "output_names"})
 _KEY_ATTRIBUTES = ("activation_type", "perm", "order", "axis", "axes", "mode", "equation", "num_heads", "hidden_size")
 _LONGEST_CAPTION = 28
 
@@ -38,7 +35,6 @@ class Kinds:
     def __init__(self) -> None:
         self.table: dict[tuple[str, str, str], int] = {}
         self._known: dict[object, int] = {}
-        self._names: dict[Operator, dict[int, str]] = {}
 
     def number(self, row: Row) -> int:
         node = row.node
@@ -55,36 +51,7 @@ class Kinds:
         if row.node is None or row.role != OPERATOR:
             return row.op, "other", ""
         family = row.analysis.model.operators.family(row.node.op) or ""
-        return row.op, _COLOURS.get(family, "other"), _caption(row, family, self.attributes(row))
-
-    def attributes(self, row: Row) -> dict[str, str]:
-        """The operator's attributes, and the constant inputs that newer versions of a format have in their place."""
-        if row.node is None or row.role == CONSTANT:
-            return {}
-        op = row.node.op
-        texts = {name: attribute_text(value) for name, value in op.attributes.items() if name not in _NOISE}
-        for index, name in self.input_names(row.analysis.model, op).items():
-            port = row.inputs[index] if index < len(row.inputs) else None
-            if row.role != PLUMBING and port is not None and _is_setting(port) and (text := contents_text(port.value)) is not None:
-                texts.setdefault(name, text)
-        return texts
-
-    def input_names(self, model: Model, op: Operator) -> dict[int, str]:
-        if op not in self._names:
-            names = self._names[op] = {}
-            if (found := model.operators.find(op)) is not None:
-                for place, parameter in enumerate(list(inspect.signature(found.rule).parameters.values())[1:]):
-                    source = found.arguments.get(parameter.name)
-                    if parameter.name not in found.arguments and parameter.default is parameter.empty:
-                        source = Input(place)
-                    is_operand = "Tensor" in str(parameter.annotation) or "Value" in str(parameter.annotation)
-                    if isinstance(source, Input) and source.index > 0 and not is_operand:
-                        names[source.index] = source.names[0] if source.names else parameter.name
-        return self._names[op]
-
-
-def _is_setting(port: Port) -> bool:
-    return len(port.sees) == 1 and port.sees[0].maker.role in (CONSTANT, DERIVED, SHAPE)
+        return row.op, _COLOURS.get(family, "other"), _caption(row, family, attributes_of(row, with_inputs=True))
 
 
 def _caption(row: Row, family: str, attributes: Mapping[str, str]) -> str:
@@ -98,7 +65,9 @@ def _caption(row: Row, family: str, attributes: Mapping[str, str]) -> str:
         return text
     if largest is not None and len(largest) > 1:
         return f"weight {'×'.join(map(str, largest))}"
-    if family == "elementwise":
+    if row.op == "Cast" and row.outputs and isinstance(result := row.outputs[0].value, Tensor) and result.dtype:
+        return f"to {result.dtype.name}"
+    if family == "elementwise" and "Grad" not in row.op:
         constants = (contents_text(port.value) for port in row.operands[:2] if port.maker.role >= DERIVED)
         text = next(filter(None, constants), "")
         return text if len(text) <= _LONGEST_CAPTION and "Cast" not in row.op else ""
@@ -117,7 +86,7 @@ def _convolution(row: Row, attributes: Mapping[str, str]) -> str:
     last = row.analysis.model.format == "lite" or "NHWC" in attributes.values()
     kernel = _window(attributes, "kernel_size", "kernel_shape")
     filters = [each.value.dims for each in row.operands[1:] if isinstance(each.value, Tensor) and each.value.dims]
-    if shape := next((each for each in filters if len(each) > 2), None):
+    if shape := next((each for each in filters if len(each) > 2 and all(type(size) is int for size in each)), None):
         kernel = list(map(str, shape[1:-1] if last else shape[2:]))
     groups = attributes.get("group", attributes.get("groups", "1"))
     fused = attributes.get("activation_type", "NO_ACTIVATION")

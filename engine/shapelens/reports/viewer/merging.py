@@ -8,6 +8,7 @@ from shapelens.comparison import Diff
 from shapelens.reports.diff import sections_of, summary
 from shapelens.reports.viewer.inlining import sheet_of
 from shapelens.reports.viewer.rows import INPUT, OUTPUT, PLUMBING, Port, Row, Sheet
+from shapelens.reports.viewer.scopes import Path, Scopes
 
 _MOST_LINES = 200
 
@@ -31,7 +32,22 @@ class Merged:
         if diff.compares_nodes:
             removed += [row for row in before.rows if row.role in (INPUT, OUTPUT) and row not in self._twins]
         self._removed = set(removed)
+        self.paths = self._paths(Scopes(before.rows).paths(), Scopes(after.rows).paths())
         self.sheet = after._replace(rows=self._merge(before, after))
+
+    def _paths(self, old: dict[Row, Path], new: dict[Row, Path]) -> dict[Row, Path]:
+        """A removed node goes where the rest of its scope went. Its old name may now be another block's."""
+        moved: dict[Path, Path] = {(): ()}
+        for row, path in old.items():
+            now = new.get(self._twins.get(row, row))
+            for depth in range(1, len(path) + 1) if now is not None else ():
+                moved.setdefault(path[:depth], (now or ())[:depth])
+        paths = dict(new)
+        for row, path in old.items():
+            depth = max(depth for depth in range(len(path) + 1) if path[:depth] in moved)
+            gone = [step._replace(name=f"old {step.name}") for step in path[depth : depth + 1]]
+            paths[row] = (*moved[path[:depth]], *gone, *path[depth + 1 :])
+        return paths
 
     def _merge(self, before: Sheet, after: Sheet) -> list[Row]:
         kept = set(self._removed)
@@ -62,8 +78,8 @@ class Merged:
                 anchor = max(sources, key=places.__getitem__, default=last)
                 places[row] = (places[anchor][0] if anchor else 0, order)
                 row.group = anchor.group if anchor and row.role not in (INPUT, OUTPUT) else after.root
-                if row.role >= PLUMBING and row.host not in kept:
-                    row.host = self._twins.get(row.host, anchor or row)
+                if row.role >= PLUMBING and (row.host not in kept or row.host.role >= PLUMBING):
+                    row.host = last.host if last else row
             last = self._twins.get(row, last)
         return sorted(places, key=places.__getitem__)
 
@@ -91,7 +107,9 @@ class Merged:
             row = self._old.get(change.before or "") if change.kind == "removed" else self._new.get(change.after or "")
             if row is not None:
                 nodes[change], status[row.index] = row.index, change.kind
-                own = [(each.name or each.aspect, each.before or "none", each.after or "none") for each in change.details]
+                own = [
+                    (each.name or each.aspect, each.before or "none", each.after or "none") for each in change.details
+                ]
                 fields[row.index] = own + fields.get(row.index, [])
         return {
             "summary": summary(diff),

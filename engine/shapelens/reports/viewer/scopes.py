@@ -41,14 +41,14 @@ class Scopes:
         self._cells: dict[str, list[str]] = {}
         """The classes along each dotted name that the file's scopes spell, by its template."""
         self._claims: dict[str, Path] = {}
-        self._drops_last = bool(rows) and rows[0].analysis.model.format == "mindir"
+        self._may_be_stale = bool(rows) and rows[0].analysis.model.format == "mindir"
         self._template = functools.cache(template)
 
     def claim(self, node: Node | None) -> Path | None:
         """The scope that the file gives the node, if any."""
         if node is None or not node.scope:
             return None
-        text = node.scope.rpartition("/")[0] if self._drops_last else node.scope
+        text = node.scope.rpartition("/")[0] if self._may_be_stale else node.scope
         path = self._claims.get(text)
         if path is None:
             path = self._claims[text] = self._parse(text)
@@ -80,11 +80,24 @@ class Scopes:
                 sinks[source] = _common(sinks[source], own) if source in sinks else own
                 nexts[source] = following
 
+        readers: dict[Row, list[Row]] = {row: [] for row in self._rows if row not in known}
         for row in self._rows:
             if row not in known:
                 sources = [known[each] for each in sorted(self._flows[row], key=_position) if each in known]
-                known[row] = self._infer(claims[row], sources, sinks.get(row, ()), nexts.get(row))
+                if sources:
+                    known[row] = self._infer(claims[row], sources, sinks.get(row, ()), nexts.get(row))
+            for source in self._flows[row]:
+                readers.get(source, []).append(row)
+
+        # What reads only the model's inputs goes with its readers.
+        for row in reversed(self._rows):
+            if row not in known:
+                shared = functools.reduce(_common, [known[each] for each in readers[row]] or [()])
+                known[row] = _through_class(shared, claims[row]) or self._outermost_block(shared)
         return known
+
+    def _outermost_block(self, path: Path) -> Path:
+        return next((path[: at + 1] for at, step in enumerate(path) if "#" in self._template(step.name)), ())
 
     def _trusted(self, claims: dict[Row, Path | None]) -> dict[Row, Path]:
         weights = {row: [each for port in row.operands for each in port.weights] for row in self._rows}
@@ -93,15 +106,31 @@ class Scopes:
         trusted: dict[Row, Path] = {}
         for row, claim in claims.items():
             path = None
-            if claim is None or self._drops_last:
+            if weights[row] and (claim is None or self._may_be_stale):
                 own = (self._module(weight, claim) for weight in weights[row] if readers[weight] == 1)
                 path = next((each for each in own if each is not None), None)
-            if path is None and claim is not None and not (self._drops_last and (claim, row.op) in claimed):
+            if path is None and claim is not None and not (self._may_be_stale and (claim, row.op) in claimed):
                 path = claim
                 claimed.add((claim, row.op))
             if path is not None:
                 trusted[row] = path
+        if self._may_be_stale:
+            for row in self._strays(trusted, claims, weights):
+                del trusted[row]
         return trusted
+
+    def _strays(
+        self, trusted: dict[Row, Path], claims: dict[Row, Path | None], weights: dict[Row, list[Port]]
+    ) -> set[Row]:
+        """Rows that claim a layer with weights, though nothing next to them does. The node that gave it is gone."""
+        layers = {path for row, path in trusted.items() if weights[row]}
+        strays = {row for row, path in trusted.items() if path and path in layers and not weights[row]}
+        for row, sources in self._flows.items():
+            for source in sources:
+                for one, other in ((row, source), (source, row)):
+                    if one in strays and (claims.get(other) or ())[: len(trusted[one])] == trusted[one]:
+                        strays.discard(one)
+        return strays
 
     def _module(self, weight: Port, claim: Path | None) -> Path | None:
         """The scope that a weight's name spells."""
@@ -115,8 +144,6 @@ class Scopes:
 
     def _infer(self, claim: Path | None, sources: list[Path], sink: Path, following: Path | None) -> Path:
         ahead = _through_class(sink, claim)
-        if not sources:
-            return ahead or (sink[:-1] if claim is None else sink[: max(len(claim), 1)])
         before = sources[-1]
         behind = _through_class(before, claim)
         # A node that joins two results, as a residual Add does, ends a block and does not begin the next.
@@ -131,7 +158,10 @@ class Scopes:
             return shared
         # It lies between two numbered blocks, or after the last.
         if claim is not None:
-            return before[: depth + 1] if any(self._template(step.name) == block for step in claim) else shared
+            alike = {(self._template(step.name), step.kind) for step in claim}
+            while depth < len(before) and (self._template(before[depth].name), before[depth].kind) in alike:
+                depth += 1
+            return before[:depth]
         if len(sink) > depth and self._template(sink[depth].name) == block and len(sources) == 1:
             return sink[: depth + 1]
         return before[: depth + 1] if len(before) > depth + 1 else shared

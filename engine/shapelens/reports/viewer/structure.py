@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter, defaultdict
+from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from shapelens.reports.viewer.groups import outermost_first
@@ -12,13 +14,15 @@ from shapelens.reports.viewer.scopes import template
 
 Member: TypeAlias = Row | Group
 
-CROWDED = 48
+BUSY = 32
+"""Past this many members, a group is searched for blocks."""
+CROWDED = 96
+"""Past this many, it is cut into parts whatever its structure."""
 PART_SIZE = 24
 LONGEST_PERIOD = 12
 SHORTEST_PORT_RUN = 4
 MOST_PORTS = 12
-WIDELY_READ = 6
-"""A tensor with this many readers, such as a mask, says nothing about where a block ends."""
+SHORTEST_PREPARATION = 3
 
 
 class _Summary(NamedTuple):
@@ -37,7 +41,8 @@ class Structure:
         self.runs: list[list[Member]] = []
         self._summaries: dict[Member, _Summary] = {}
         self._sheet = sheet
-        self._crossing: list[int] = []
+        self._prepared: set[Group] = set()
+        self._operators = sum(row.role == OPERATOR for row in sheet.rows)
         for group in reversed(outermost_first(sheet.root)):
             self._arrange(group)
             self._summarise(group)
@@ -67,13 +72,16 @@ class Structure:
         """Every member, in a run of its own or with its like."""
         return [list(run) for _, run in itertools.groupby(members, self._likeness)]
 
-    def _arrange(self, group: Group) -> None:
+    def _arrange(self, group: Group, *, prepares: bool = True) -> None:
         ports = [each for each in group.members if isinstance(each, Row) and each.role in (INPUT, OUTPUT)]
         work = [each for each in group.members if isinstance(each, Group) or each.role not in (INPUT, OUTPUT)]
-        if len(work) > CROWDED:
-            work.sort(key=lambda member: self._summary(member).last)
-        runs = self._find_runs(work)
-        if len(runs) > CROWDED:
+        busy = BUSY if group is self._sheet.root else 2 * BUSY
+        if prepares and (len(work) > busy or any(isinstance(each, Group) and not each.frame for each in work)):
+            work = self._preparations(work)
+        # What only prepares something for the layers does not come between them.
+        runs = self._find_runs(sorted(work, key=self._follows_layers))
+        if len(runs) > busy:
+            runs = self._find_runs(sorted(work, key=lambda member: self._summary(member).last))
             runs = self._find_runs(self._repeats(self._blocks(runs)))
         while len(runs) > CROWDED:
             runs = [[part] for part in self._parts(runs)]
@@ -82,12 +90,48 @@ class Structure:
         work = [member for run in runs for member in run]
         group.members = [*self._ports(inputs, "inputs"), *work, *self._ports(outputs, "outputs")]
 
+    def _follows_layers(self, member: Member) -> bool:
+        if isinstance(member, Group):
+            return member not in self._prepared
+        return any(port.maker.role != INPUT for port in member.flow())
+
+    def _preparations(self, members: list[Member]) -> list[Member]:
+        """Wraps the loose operators that only make masks, positions and the like for the real layers."""
+        chains: dict[Row, list[Row]] = {}
+        for row in members:
+            if not isinstance(row, Row) or row.role != OPERATOR or any(port.weights for port in row.operands):
+                continue
+            sources = [port.maker for port in row.flow() if port.maker.role != INPUT]
+            if all(each in chains for each in sources):
+                joined = sorted({id(chains[each]): chains[each] for each in sources}.values(), key=len)
+                chain = chains[row] = joined.pop() if joined else []
+                for other in joined:
+                    chains.update(dict.fromkeys(other, chain))
+                    chain += other
+                chain.append(row)
+        result: list[Member] = []
+        for member in members:
+            chain = chains.get(member, []) if isinstance(member, Row) else []
+            if not SHORTEST_PREPARATION <= len(chain) <= self._operators // 3:
+                result.append(member)
+            elif member is chain[-1]:
+                inputs = (port.maker.hint for row in chain for port in row.flow() if port.maker.role == INPUT)
+                group = Group(None, f"from {next(inputs, 'sizes')}")
+                group.members = sorted(chain, key=lambda row: row.index)
+                self._arrange(group, prepares=False)
+                self._summarise(group)
+                self._prepared.add(group)
+                result.append(group)
+        return result
+
     def _ports(self, rows: list[Row], name: str) -> list[Member]:
         """Numbered inputs or outputs of one type stack, as the caches of a language model do."""
         alike: dict[object, list[Member]] = defaultdict(list)
         for row in rows:
             alike[template(row.hint), row.outputs[0].value].append(row)
-        stacks = [run for run in alike.values() if len(run) >= SHORTEST_PORT_RUN]
+        stacks = [run for run in alike.values() if len(run) > 1]
+        if len(stacks) == 1 and len(stacks[0]) < SHORTEST_PORT_RUN:
+            stacks = []
         self.runs += stacks
         if len(rows) - sum(len(run) - 1 for run in stacks) <= MOST_PORTS:
             return list(rows)
@@ -103,33 +147,50 @@ class Structure:
         return group
 
     def _cut_costs(self, runs: list[list[Member]]) -> list[int]:
-        """How many tensors a cut after each run would cross."""
-        if not self._crossing:
-            readers: Counter[object] = Counter()
-            ends = {}
-            for row in self._sheet.rows:
-                for port in row.flow() if row.role in (OPERATOR, MARKER) else ():
-                    readers[port] += 1
-                    ends[port] = row.index
-            changes = [0] * (len(self._sheet.rows) + 1)
-            for port, end in ends.items():
-                if readers[port] < WIDELY_READ and port.maker.role != INPUT:
-                    changes[port.maker.index] += 1
-                    changes[end] -= 1
-            self._crossing = list(itertools.accumulate(changes))
         return [self._crossing[self._summary(run[-1]).last] for run in runs]
+
+    @cached_property
+    def _crossing(self) -> list[int]:
+        """How many tensors a cut after each row would cross.
+
+        Only those count that follow from the first weight on the longest way through the model. Masks, positions and
+        caches go to every layer, and say nothing about where one ends.
+        """
+        rows = [row for row in self._sheet.rows if row.role in (OPERATOR, MARKER)]
+        flows = {row: row.flow() for row in rows}
+        ways: dict[Row, tuple[int, Row]] = {}
+        for row in rows:
+            length, start = max(
+                (ways[p.maker] for p in flows[row] if p.maker in ways), key=itemgetter(0), default=(0, row)
+            )
+            if length or any(port.weights for port in row.operands):
+                ways[row] = length + 1, start
+        backbone = {max(ways.values(), key=itemgetter(0))[1]} if ways else set(rows)
+        ends = {}
+        for row in rows:
+            for port in flows[row]:
+                if port.maker in backbone:
+                    backbone.add(row)
+                    ends[port] = row.index
+        changes = [0] * (len(self._sheet.rows) + 1)
+        for port, end in ends.items():
+            changes[port.maker.index] += 1
+            changes[end] -= 1
+        return list(itertools.accumulate(changes))
 
     def _blocks(self, runs: list[list[Member]]) -> list[Member]:
         """Wraps each stretch in which the flow divides and joins again, such as a residual block."""
         costs = self._cut_costs(runs)
-        narrowest = max(sorted(costs)[len(costs) // 12], 1)
+        narrowest = max(sorted(costs)[len(costs) // 50], 1)
+        operators = sum(self._summary(member).operators for run in runs for member in run)
         members: list[Member] = []
         stretch: list[list[Member]] = []
         for index, (run, cost) in enumerate(zip(runs, costs, strict=True)):
             stretch.append(run)
             if cost <= narrowest or index == len(runs) - 1:
                 inside = [member for each in stretch for member in each]
-                if 3 <= len(stretch) == len(inside) <= CROWDED:
+                is_most = sum(self._summary(member).operators for member in inside) > 0.6 * operators
+                if 3 <= len(stretch) == len(inside) <= CROWDED and not is_most:
                     inside = [self._wrap(inside, "")]
                 members += inside
                 stretch = []
@@ -137,7 +198,7 @@ class Structure:
 
     def _repeats(self, members: list[Member]) -> list[Member]:
         """Wraps each period of a sequence that repeats, so that attention and feed-forward make one layer."""
-        codes = [self._summary(member).everything or id(member) for member in members]
+        codes = [(each := self._summary(member)).weighted or each.everything or id(member) for member in members]
         result: list[Member] = []
         at = 0
         while at < len(members):
@@ -159,8 +220,10 @@ class Structure:
         return result
 
     def _chief(self, group: Group) -> str:
-        """The commonest operator among those with weights."""
+        """What a made-up group is mostly about: the commonest operator among those with weights."""
         rows = [each for inner in outermost_first(group) for each in inner.members if isinstance(each, Row)]
+        if any("Softmax" in row.op for row in rows) and sum("MatMul" in row.op for row in rows) > 1:
+            return "with attention"
         weighted = [row for row in rows if any(port.weights for port in row.operands)]
         op, count = Counter(row.op for row in weighted or rows).most_common(1)[0]
         return f"{count} {op}" if count > 1 else op

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import Any
 
 from shapelens.analysis import Analysis
 from shapelens.analysis.wording import value_text
-from shapelens.ir.values import VARYING, Items, Repeated, Tensor, Value
-from shapelens.symbolic import Dim, Origin, Symbol, symbols_of
+from shapelens.ir.values import NEVER, VARYING, Items, Repeated, Tensor, Value
+from shapelens.symbolic import Dim, symbols_of
 from shapelens.symbolic.program import Program
 
 NO_STEP = -1
@@ -41,7 +40,7 @@ class Types:
         text = value_text(analysis, value)
         if len(text) > _LONGEST_TEXT and isinstance(value, Items | Repeated):
             text = f"tuple of {len(value.items)}" if isinstance(value, Items) else "list"
-        return {"text": text[:_LONGEST_TEXT]}
+        return {"text": text[:_LONGEST_TEXT], "unreached": value is NEVER or None}
 
     def _dim(self, analysis: Analysis, size: Dim) -> int:
         entry = "varies", NO_STEP
@@ -49,26 +48,3 @@ class Types:
             entry = str(analysis.contract.simplify(size)), self._program.add(size)
             self.symbols.update(dict.fromkeys(sorted(each.name for each in symbols_of(size))))
         return self.dims.setdefault(entry, len(self.dims))
-
-
-def ties(analysis: Analysis, program: Program) -> list[list[str]]:
-    """The input symbols that are broadcast together or must be equal, which read better under one name."""
-    equal: dict[Dim, list[Symbol]] = defaultdict(list)
-    for each in analysis.symbols.values():
-        equal[analysis.contract.simplify(each)].append(each)
-    together = [found for key, found in equal.items() if not isinstance(key, int)]
-    for op, *operands in program.steps:
-        if op == "broadcast":
-            steps = (program.steps[operand] for operand in operands)
-            together.append([program.symbols[step[1]] for step in steps if step[0] == "symbol"])
-
-    groups: dict[str, set[str]] = {}
-    for symbols in together:
-        names = [each.name for each in symbols if each.origin is Origin.INPUT and each.name in analysis.symbols]
-        joined = set(names).union(*(groups.get(name, ()) for name in names))
-        groups.update(dict.fromkeys(joined, joined))
-    ordered: dict[int, list[str]] = defaultdict(list)
-    for name in analysis.symbols:
-        if len(groups.get(name, ())) > 1:
-            ordered[id(groups[name])].append(name)
-    return list(ordered.values())

@@ -21,6 +21,8 @@ export interface ValueType {
   layout?: string;
   /** In place of a shape, for what is not a tensor. */
   text?: string;
+  /** It is in a branch that the inputs rule out. */
+  unreached?: boolean;
 }
 
 export interface Request {
@@ -115,6 +117,8 @@ export interface Head {
   problems: Problem[];
   /** The symbols that people can set, those of the inputs first. */
   sizes: string[];
+  /** Legal values for those of the inputs, where any were found. */
+  start: Record<string, number>;
   /** A diff has none. */
   cost?: { amounts: Amount[]; nodes: number[]; total: Amount; gaps: string[]; convention: string };
   functions: ModelFunction[];

@@ -15,7 +15,9 @@ export interface Screen {
 
 const MIN_ZOOM = 0.02;
 const MAX_ZOOM = 3;
-const LEGIBLE_ZOOM = 0.85;
+const LEGIBLE_ZOOM = 0.8;
+/** Further out than this, captions and edge labels are left off. */
+export const DETAILS_ZOOM = 0.6;
 const MARGIN = 24;
 
 export function visibleRect({ x, y, zoom }: Camera, screen: Screen): Rect {
@@ -49,17 +51,24 @@ export function wholeScene({ width, height }: Scene, screen: Screen): Camera {
 /** All of the scene if it is legible that way, and otherwise its beginning. */
 export function opening(scene: Scene, screen: Screen): Camera {
   const whole = wholeScene(scene, screen);
-  if (whole.zoom >= LEGIBLE_ZOOM) return whole;
+  // A low, wide graph is better seen whole, as long as its labels still show.
+  const isLow = scene.height * LEGIBLE_ZOOM < screen.height;
+  if (whole.zoom >= (isLow ? DETAILS_ZOOM : LEGIBLE_ZOOM)) return whole;
   const zoom = Math.min(Math.max(screen.width / (scene.width + MARGIN), LEGIBLE_ZOOM), 1);
   const half = screen.width / 2 / zoom;
+  const y = Math.min(-8, (scene.height - screen.height / zoom) / 2);
+  if (scene.width <= 2 * half) return { x: scene.width / 2, y, zoom };
+
+  // Too wide: of the places along the top, the one that shows the most.
   const top = scene.boxes.filter((box) => !box.open && box.y < screen.height / zoom);
-  const middle = top.reduce((sum, box) => sum + box.x + box.width / 2, 0) / top.length;
-  const x = scene.width <= 2 * half ? scene.width / 2 : Math.min(Math.max(middle, half), scene.width - half);
-  return { x, y: -8, zoom };
+  const within = (left: number) => top.filter((box) => box.x >= left && box.x + box.width <= left + 2 * half - MARGIN);
+  const [most = []] = top.map((box) => within(box.x)).sort((a, b) => b.length - a.length);
+  const middle = (Math.min(...most.map((box) => box.x)) + Math.max(...most.map((box) => box.x + box.width))) / 2;
+  return { x: Math.min(Math.max(middle + 2 * MARGIN || 0, half), scene.width - half), y, zoom };
 }
 
 /** Stays put if the rectangle, or the top of a tall one, is already in view and legible. */
-export function showing(rect: Rect, camera: Camera, screen: Screen, leastZoom = 0.6): Camera {
+export function showing(rect: Rect, camera: Camera, screen: Screen, leastZoom = DETAILS_ZOOM): Camera {
   const zoom = camera.zoom < leastZoom ? 1 : camera.zoom;
   const view = visibleRect({ ...camera, zoom }, screen);
   const height = Math.min(rect.height, view.height - 4 * MARGIN);

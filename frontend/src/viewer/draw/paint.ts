@@ -1,13 +1,14 @@
 /** Draws the part of a scene that is in view, with less detail the further out the view is. */
 
 import { CARD_PADDING, CHEVRON_WIDTH, NOTE_GAP } from "../graph/cards";
-import { type Box, type Edge, HEADER_HEIGHT, overlaps, type Scene } from "../graph/scene";
-import type { Rect } from "../layout/types";
+import { type Box, contains, type Edge, HEADER_HEIGHT, overlaps, type Scene } from "../graph/scene";
+import { LABEL_GAP } from "../layout/grid";
+import type { Path, Rect } from "../layout/types";
+import { DETAILS_ZOOM } from "./camera";
 import type { Palette } from "./palette";
 import type { Surface } from "./surface";
 import { FONTS, fit, type Measure, titleFont } from "./text";
 
-const DETAILS_ZOOM = 0.6;
 const TITLES_ZOOM = 0.35;
 const FADED = 0.38;
 const RADIUS = 6;
@@ -35,9 +36,16 @@ export interface BoxLook {
   folded?: number;
 }
 
+export interface EdgeLook {
+  colour?: string;
+  /** The colour is only for the way to these. */
+  ends?: Box[];
+  faded?: boolean;
+}
+
 export interface Look {
   box(box: Box): BoxLook;
-  edge(edge: Edge): { colour?: string; faded?: boolean };
+  edge(edge: Edge): EdgeLook;
   label(edge: Edge): { text: string; colour: string; axis?: number }[];
 }
 
@@ -105,22 +113,23 @@ export class Painter {
       const ys = [points[1], points[3], points[points.length - 1]];
       return Math.max(...ys) >= view.y && Math.min(...ys) <= view.y + view.height;
     };
-    for (const { edge, colour, faded } of looks) {
+    for (const { edge, colour, faded, ends } of looks) {
       const paths = edge.paths.filter(({ points }) => inView(points));
-      const stroke = this.colour(colour ?? (faded ? "edge-faded" : "edge"));
-      const lineWidth = Math.max(colour || edge.values.length > 1 ? 2 : 1.25, 0.6 / this.zoom);
-      const lines = paths.map(({ points }) => points);
-      this.surface.lines(lines, 8, { stroke, lineWidth });
-      if (this.zoom < TITLES_ZOOM) continue;
-      const heads = paths.filter(({ arrow }) => arrow).map(({ points }) => points.slice(-2));
-      const triangles = heads.map(([x, y]) => [x - 3.5, y - 6, x + 3.5, y - 6, x, y]);
-      this.surface.lines(triangles, 0, { fill: stroke });
+      const coloured = paths.filter((path) => colour && (!ends || leadsTo(path, edge, ends)));
+      const plain = paths.filter((path) => !coloured.includes(path));
+      if (plain.length) this.wire(plain, faded ? "edge-faded" : "edge", edge.values.length > 1 ? 2 : 1.25);
+      if (colour) this.wire(coloured, colour, 2);
     }
     if (this.zoom < DETAILS_ZOOM) return;
     for (const { edge, faded } of looks) {
       if (!edge.label || !overlaps(edge.label, view)) continue;
       this.surface.opacity = faded ? FADED : 1;
       let { x } = edge.label;
+      if (edge.label.lead > LABEL_GAP) {
+        const [from, y, colour] = [x - edge.label.lead, edge.label.y + 7, this.colour("edge")];
+        this.surface.rect({ x: from - 2.5, y: y - 2.5, width: 5, height: 5 }, 2.5, { fill: colour });
+        this.surface.lines([[from, y, x - 2, y]], 0, { stroke: colour, lineWidth: 0.6, dashed: true });
+      }
       for (const { text, colour } of look.label(edge)) {
         const shown = fit(text, FONTS.small, edge.label.x + edge.label.width + 4 - x, this.measure);
         this.surface.text(shown, x, edge.label.y + 11, FONTS.small, this.colour(colour));
@@ -128,6 +137,22 @@ export class Painter {
         x += this.measure(text, FONTS.small);
       }
     }
+  }
+
+  private wire(paths: Path[], colour: string, width: number): void {
+    const stroke = this.colour(colour);
+    this.surface.lines(
+      paths.map(({ points }) => points),
+      8,
+      { stroke, lineWidth: Math.max(width, 0.6 / this.zoom) },
+    );
+    if (this.zoom < TITLES_ZOOM) return;
+    const tips = paths.filter(({ arrow }) => arrow).map(({ points }) => points.slice(-2));
+    this.surface.lines(
+      tips.map(([x, y]) => [x - 3.5, y - 6, x + 3.5, y - 6, x, y]),
+      0,
+      { fill: stroke },
+    );
   }
 
   private card(box: Box, look: BoxLook): void {
@@ -176,6 +201,11 @@ export class Painter {
       surface.rect(bar, 1, { fill: colour("heat") });
     }
     this.words(box, look);
+    if (box.stubs && this.zoom >= DETAILS_ZOOM) {
+      const text = `+${box.stubs} in`;
+      surface.lines([[x - 14, y + 14, x, y + 14]], 0, { stroke: colour("edge"), lineWidth: 1.25, dashed: true });
+      surface.text(text, x - 17 - this.measure(text, FONTS.small), y + 18, FONTS.small, colour("text-muted"));
+    }
     surface.opacity = 1;
     if (look.sign) this.sign(x + width - 2, y + 1, look.sign);
     else if (look.folded && this.zoom >= DETAILS_ZOOM) this.chip(x + width, y, `ƒ${look.folded}`, opacity);
@@ -223,4 +253,11 @@ export class Painter {
     this.surface.rect(rect, 7, { fill: this.colour("card"), stroke: this.colour("card-border") });
     this.surface.text(text, rect.x + 4, top + 3, FONTS.small, this.colour("text-muted"));
   }
+}
+
+/** A path ends on a box, or else is a piece of the trunk, which is needed down to the row above the last of the ends. */
+function leadsTo({ points }: Path, edge: Edge, ends: Box[]): boolean {
+  const [x, y] = points.slice(-2);
+  const target = edge.targets.find((box) => contains(box, x, y + 1));
+  return target ? ends.includes(target) : ends.some((box) => y < box.y);
 }

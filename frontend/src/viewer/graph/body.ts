@@ -4,9 +4,12 @@ import { BORDER, type End, type WireSpec } from "../layout/types";
 import { ROOT } from "./graph";
 import type { Item, Wiring } from "./wiring";
 
-/** Past these counts, values of one shape share a wire; if that is still too many, all do. */
+/** Past these counts values share a wire: those from one place, or else those of one shape, or else all. */
+const SEPARATE_PORTS = 4;
 const MAX_PORTS = 8;
-const MAX_SLOTS = 3;
+const MAX_SLOTS = 4;
+/** Past this many wires side by side, the longest ones end in stubs. */
+const MAX_PASSING = 7;
 
 export interface Wire extends WireSpec {
   values: number[];
@@ -19,11 +22,13 @@ export interface Body {
   wires: Wire[];
   inputs: number;
   outputs: number;
+  /** For each item, how many of the wires that it reads are not drawn. */
+  stubs: number[];
 }
 
 export function wireBody(wiring: Wiring, group: number, items: Item[], isOpen: (item: Item) => boolean): Body {
   const bundle = (values: Iterable<number>, most: number) => bundled(wiring, [...values], most);
-  const entries = bundle(wiring.entering[group], MAX_PORTS);
+  const entries = entriesOf(wiring, group);
   const exits = bundle(wiring.leaving[group], MAX_PORTS);
 
   const targets = new Map<number, End[]>();
@@ -40,7 +45,7 @@ export function wireBody(wiring: Wiring, group: number, items: Item[], isOpen: (
 
   items.forEach((item, index) => {
     const read = item.ids.flatMap((id) => (item.what === "node" ? wiring.inputsOf(id) : [...wiring.entering[id]]));
-    (isOpen(item) ? bundle(read, MAX_PORTS) : [read]).forEach((values, slot) => {
+    (isOpen(item) ? entriesOf(wiring, item.ids[0]) : [read]).forEach((values, slot) => {
       for (const value of values) if (sourceOf(value) !== index) want(value, [index, slot]);
     });
   });
@@ -51,6 +56,7 @@ export function wireBody(wiring: Wiring, group: number, items: Item[], isOpen: (
   const made = items.map((): number[] => []);
   for (const value of targets.keys()) made[sourceOf(value)]?.push(value);
 
+  const slots = made.filter((values) => values.length > MAX_SLOTS).length > MAX_SLOTS ? 1 : MAX_SLOTS;
   const wires: Wire[] = [];
   const addWires = (item: number, slots: number[][], labelled: boolean) =>
     slots.forEach((values, slot) => {
@@ -60,18 +66,57 @@ export function wireBody(wiring: Wiring, group: number, items: Item[], isOpen: (
   if (group !== ROOT) addWires(BORDER, entries, false);
   items.forEach((item, index) => {
     if (isOpen(item)) addWires(index, bundle(wiring.leaving[item.ids[0]], MAX_PORTS), false);
-    else addWires(index, bundle(made[index], MAX_SLOTS), true);
+    else addWires(index, bundle(made[index], item.what === "node" && item.ids.length > 1 ? 1 : slots), true);
   });
-  return { items, wires, inputs: entries.length, outputs: exits.length };
+  return { items, wires, inputs: entries.length, outputs: exits.length, stubs: shorten(wires, items.length) };
+}
+
+/** Leaves a wire that finds no room only its nearest target. The inspector still links to the others. */
+function shorten(wires: Wire[], items: number): number[] {
+  const stubs = new Array<number>(items).fill(0);
+  const passing = new Array<number>(items + 1).fill(0);
+  const place = ([item]: End) => (item === BORDER ? items : item);
+  const reach = ({ from, to }: Wire) => [Math.min(from[0], ...to.map(place)) + 1, Math.max(from[0], ...to.map(place))];
+  const length = (wire: Wire) => reach(wire)[1] - reach(wire)[0];
+  const crowded = wires.length > 2 * MAX_PASSING && wires.reduce((sum, wire) => sum + wire.to.length, 0) > 3 * items;
+  for (const wire of crowded ? wires.toSorted((a, b) => length(a) - length(b)) : []) {
+    if (passing.slice(...reach(wire)).some((count) => count >= MAX_PASSING)) {
+      const distance = (end: End) => Math.abs(place(end) - wire.from[0]);
+      const [nearest, ...others] = wire.to.toSorted((a, b) => distance(a) - distance(b));
+      for (const [item] of others) if (item !== BORDER) stubs[item]++;
+      wire.to = nearest ? [nearest] : [];
+    }
+    const [first, last] = reach(wire);
+    for (let at = first; at < last; at++) passing[at]++;
+  }
+  return stubs;
+}
+
+function entriesOf(wiring: Wiring, group: number): number[][] {
+  const { graph } = wiring;
+  const values = [...wiring.entering[group]].sort((a, b) => a - b);
+  if (values.length <= SEPARATE_PORTS) return values.map((value) => [value]);
+  const around = new Set(graph.ancestry(group));
+  const byOrigin = grouped(values, (value) => {
+    const node = wiring.producer[value];
+    const outer = graph.ancestry(graph.groupOf(node)).find((each) => !around.has(each));
+    return outer === undefined ? wiring.leader("node", node) : -1 - wiring.leader("group", outer);
+  });
+  return byOrigin.length <= MAX_PORTS ? byOrigin : bundled(wiring, values, MAX_PORTS);
+}
+
+function grouped(values: number[], keyOf: (value: number) => number): number[][] {
+  const groups = new Map<number, number[]>();
+  for (const value of values) {
+    const key = keyOf(value);
+    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
+  }
+  return [...groups.values()];
 }
 
 function bundled(wiring: Wiring, values: number[], most: number): number[][] {
   values.sort((a, b) => a - b);
   if (values.length <= most) return values.map((value) => [value]);
-  const byType = new Map<number, number[]>();
-  for (const value of values) {
-    const type = wiring.graph.head.values[value];
-    if (!byType.get(type)?.push(value)) byType.set(type, [value]);
-  }
-  return byType.size <= most ? [...byType.values()] : [values];
+  const byType = grouped(values, (value) => wiring.graph.head.values[value]);
+  return byType.length <= most ? byType : [values];
 }

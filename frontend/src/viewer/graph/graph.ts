@@ -58,6 +58,10 @@ export class Graph {
     return this.head.types[this.head.values[value]];
   }
 
+  isReached(node: number): boolean {
+    return !this.head.nodes.outputs[node] || !this.type(this.firstValue[node]).unreached;
+  }
+
   outputs(node: number): number[] {
     return Array.from({ length: this.head.nodes.outputs[node] }, (_, index) => this.firstValue[node] + index);
   }

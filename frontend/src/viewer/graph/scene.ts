@@ -5,12 +5,11 @@ import type { BodyLayout, BodySpec, Layouter, Path, Rect } from "../layout/types
 import { type Body, wireBody } from "./body";
 import { type Card, CHEVRON_WIDTH, cardOf, sizeOf } from "./cards";
 import { ROOT } from "./graph";
-import { edgeLabel, FORMULAS, type Numbers } from "./shapes";
+import { FORMULAS, labelText, type Numbers } from "./shapes";
 import type { Item, Wiring } from "./wiring";
 
 export const HEADER_HEIGHT = 28;
-export const LABEL_OFFSET = 6;
-const MAX_LABEL_WIDTH = 280;
+const MAX_LABEL_WIDTH = 360;
 
 export interface Box extends Rect {
   item: Item;
@@ -18,13 +17,15 @@ export interface Box extends Rect {
   open: boolean;
   parent?: Box;
   depth: number;
+  /** How many wires into it are too long to draw. */
+  stubs: number;
 }
 
 export interface Edge {
   values: number[];
   paths: Path[];
   bounds: Rect;
-  label?: Rect;
+  label?: Rect & { lead: number };
   source?: Box;
   targets: Box[];
 }
@@ -66,13 +67,7 @@ export async function buildScene(wiring: Wiring, folding: Folding, measure: Meas
   const widths = new Map<string, number>();
   const labelWidth = (values: number[]) => {
     const key = values.map((value) => graph.head.values[value]).join();
-    const widthAt = (numbers: Numbers) =>
-      measure(
-        Object.values(edgeLabel(graph.head, values, numbers))
-          .join(" ")
-          .trim(),
-        FONTS.small,
-      );
+    const widthAt = (numbers: Numbers) => measure(labelText(graph.head, values, numbers), FONTS.small);
     const width = widths.get(key) ?? 2 * Math.ceil(Math.max(widthAt(FORMULAS), widthAt(fourDigits)) / 2 + 1);
     widths.set(key, width);
     return Math.min(width, MAX_LABEL_WIDTH);
@@ -111,6 +106,7 @@ export async function buildScene(wiring: Wiring, folding: Folding, measure: Meas
         item,
         card: cardOf(graph, item),
         open: isOpen(item),
+        stubs: bodies[index].stubs[at],
         parent,
         depth,
       };
@@ -131,7 +127,7 @@ export async function buildScene(wiring: Wiring, folding: Folding, measure: Meas
 }
 
 function moved(wire: BodyLayout["wires"][number], dx: number, dy: number, labelWidth: number) {
-  const label = { x: wire.x + dx + LABEL_OFFSET, y: wire.y + dy + 3, width: labelWidth, height: 14 };
+  const label = { x: wire.x + dx, y: wire.y + dy, width: labelWidth, height: 14, lead: wire.lead };
   const low = [label.x, label.y];
   const high = [label.x + labelWidth, label.y];
   const paths = wire.paths.map(({ points, arrow }) => ({

@@ -7,7 +7,7 @@ export type Numbers = (step: number) => bigint | undefined;
 
 export const FORMULAS: Numbers = () => undefined;
 
-const LONGEST_ON_EDGE = 24;
+const LONGEST_ON_EDGE = 38;
 
 export function dimText(head: Head, dim: number, numbers: Numbers): string {
   const [formula, step] = head.dims[dim];
@@ -27,16 +27,23 @@ function factor(text: string): string {
   return outer.includes(" ") ? `(${tight})` : tight;
 }
 
-function shapeText(head: Head, type: ValueType, numbers: Numbers, longest: number): string {
-  if (type.text !== undefined) return type.text;
-  if (!type.dims) return "unknown shape";
-  const sizes = type.dims.map((dim) => factor(dimText(head, dim, numbers)));
-  return sizes.map((size) => (size.length > longest ? `${size.slice(0, longest - 6)}…` : size)).join("×") || "scalar";
+function shapeText(type: ValueType, size: (dim: number) => string): string {
+  return type.text ?? (type.dims ? type.dims.map(size).join("×") || "scalar" : "unknown shape");
+}
+
+/** A size broadcast with others reads `batch°`, and a formula that is still too long reads `ƒ`. */
+function brief(text: string): string {
+  let short = text;
+  for (let before = ""; before !== short; ) {
+    before = short;
+    short = short.replace(/broadcast\(([\p{L}\d_]+)°?, [^()]*\)/u, "$1°");
+  }
+  return factor(short).length > LONGEST_ON_EDGE ? "ƒ(…)" : factor(short);
 }
 
 /** `float32 batch×64×h//2×w//2` */
 export function typeText(head: Head, type: ValueType, numbers: Numbers): string {
-  return [type.dtype, shapeText(head, type, numbers, Infinity)].filter(Boolean).join(" ");
+  return [type.dtype, shapeText(type, (dim) => factor(dimText(head, dim, numbers)))].filter(Boolean).join(" ");
 }
 
 export interface EdgeLabel {
@@ -54,7 +61,13 @@ export function edgeLabel(head: Head, values: number[], numbers: Numbers): EdgeL
   const type = head.types[first];
   return {
     dtype: (type.dtype ?? "").replace(/^(b?f)loat|^(u)int|^(i)nt|^(c)omplex/, "$1$2$3$4"),
-    shape: shapeText(head, type, numbers, LONGEST_ON_EDGE),
+    shape: shapeText(type, (dim) => brief(dimText(head, dim, numbers))),
     copies: values.length > 1 ? `(${values.length} tensors)` : "",
   };
+}
+
+export function labelText(head: Head, values: number[], numbers: Numbers): string {
+  return Object.values(edgeLabel(head, values, numbers))
+    .filter(Boolean)
+    .join(" ");
 }

@@ -64,6 +64,11 @@ export class Wiring {
     return this.raw ? this.graph.role(node) !== Role.constant : !this.graph.isFolded(node);
   }
 
+  /** The first of the run that it is in, or itself. */
+  leader(what: Item["what"], id: number): number {
+    return this.runs[what].get(id)?.[0] ?? id;
+  }
+
   inputsOf(node: number): number[] {
     return this.inputs[node];
   }

@@ -3,9 +3,9 @@
 import { rank } from "./rank";
 import { BORDER, type BodyLayout, type BodySpec, type BoxSpec, type End } from "./types";
 
-const LABEL_HEIGHT = 15;
-const LABEL_GAP = 14;
-const SLOT_MARGIN = 24;
+export const LABEL_HEIGHT = 15;
+export const LABEL_GAP = 6;
+const SLOT_GAP = 12;
 
 export interface Cell {
   /** A trunk is where a wire passes through a row; a port is where it crosses the body's border. */
@@ -106,20 +106,14 @@ function nestedSize({ width, height, inputs, outputs }: BodyLayout): Partial<Cel
   return { width, height, right: width / 2, inputs: inputs.map(centred), outputs: outputs.map(centred) };
 }
 
-/** Each label stands on the right of its slot, so a box with several outputs is as wide as the labels between them. */
+/** The labels are stacked on the right of the last slot, whose own is on top. */
 function boxSize({ width, height, labels }: BoxSpec): Partial<Cell> {
-  let end = 0;
-  const starts = labels.map((label) => {
-    end += label + LABEL_GAP;
-    return end - label - LABEL_GAP;
-  });
-  const span = starts.at(-1) ?? 0;
-  const wide = Math.max(width, span + 2 * SLOT_MARGIN);
+  const half = (Math.max(labels.length - 1, 0) * SLOT_GAP) / 2;
   return {
-    width: wide,
+    width,
     height,
-    right: Math.max(wide / 2, end - span / 2 - LABEL_GAP / 2),
-    below: labels.length ? LABEL_HEIGHT : 0,
-    outputs: starts.map((start) => start - span / 2),
+    right: Math.max(width / 2, half + Math.max(0, ...labels) + LABEL_GAP),
+    below: labels.length * LABEL_HEIGHT,
+    outputs: labels.map((_, slot) => slot * SLOT_GAP - half),
   };
 }

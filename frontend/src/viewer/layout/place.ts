@@ -3,6 +3,7 @@
 import type { Cell, Link } from "./grid";
 
 const RELAXATIONS = 12;
+const MANY = 3;
 const BOX_GAP = 20;
 const LINE_GAP = 12;
 
@@ -25,7 +26,7 @@ export function place(rows: Cell[][]): void {
       const here = seat(cell);
       for (const link of cell.down) {
         const there = seat(link.to);
-        if (there.column === here.column) continue;
+        if (there.column === here.column || isDetour(link)) continue;
         const distance = there.offset + link.toOffset - here.offset - link.fromOffset;
         here.column.pulls.push([there.column, distance]);
         there.column.pulls.push([here.column, -distance]);
@@ -56,7 +57,7 @@ function formColumns(rows: Cell[][]): Seats {
     for (const { link } of candidates.sort((a, b) => b.weight - a.weight)) {
       const apart = (other: Link) => (other.from.index - link.from.index) * (other.to.index - link.to.index) > 0;
       const above = seats.get(link.from);
-      if (!above || !straight.every(apart)) continue;
+      if (!above || isDetour(link) || !straight.every(apart)) continue;
       straight.push(link);
       seats.set(link.to, { column: above.column, offset: above.offset + link.fromOffset - link.toOffset });
     }
@@ -68,17 +69,22 @@ function formColumns(rows: Cell[][]): Seats {
   return seats;
 }
 
+/** A port belongs above the box that it feeds, and a wire that also passes that box branches off from there. */
+function isDetour({ from, to }: Link): boolean {
+  return from.kind === "port" && to.kind === "trunk" && from.down.length > 1;
+}
+
+/** Long wires matter most, then those between boxes. Among many that meet, the middle one is straight. */
 function importance({ from, to }: Link): number {
-  const trunks = Number(from.kind === "trunk") + Number(to.kind === "trunk");
-  const base = [6, 3, 9][trunks];
+  const trunks = to.up.length > MANY ? 0 : Number(from.kind === "trunk") + Number(to.kind === "trunk");
   const offCentre = (cell: Cell, others: Cell[]) => {
-    const boxes = others.filter((other) => other.kind !== "trunk");
-    const mean = boxes.reduce((sum, other) => sum + other.index, 0) / boxes.length;
-    return boxes.length ? 1 - 1 / (1 + Math.abs(cell.index - mean)) : 0;
+    const counted = others.filter((other) => others.length > MANY || other.kind !== "trunk");
+    const mean = counted.reduce((sum, other) => sum + other.index, 0) / counted.length;
+    return counted.length ? 1 - 1 / (1 + Math.abs(cell.index - mean)) : 0;
   };
   const targets = from.down.map((link) => link.to);
   const sources = to.up.map((link) => link.from);
-  return base - offCentre(to, targets) - offCentre(from, sources);
+  return [6, 3, 9][trunks] - offCentre(to, targets) - offCentre(from, sources);
 }
 
 function leftToRight(columns: Set<Column>): Column[] {

@@ -1,6 +1,6 @@
 /** Turns placed cells into rectangles and right-angled paths. Wires that overlap between two rows get separate lanes. */
 
-import type { Cell, Grid, Link } from "./grid";
+import { type Cell, type Grid, LABEL_GAP, LABEL_HEIGHT, type Link } from "./grid";
 import type { BodyLayout, BodySpec, WireLayout } from "./types";
 
 const PADDING = 14;
@@ -39,7 +39,7 @@ export function route(body: BodySpec, grid: Grid): BodyLayout {
     y = lastLane + ROW_GAP;
   });
 
-  const wires: WireLayout[] = body.wires.map(() => ({ x: 0, y: 0, paths: [] }));
+  const wires: WireLayout[] = body.wires.map(() => ({ x: 0, y: 0, lead: 0, paths: [] }));
   for (const link of grid.links) {
     const { from, to, turn } = link;
     const [x1, x2] = [startX(link), endX(link)];
@@ -48,7 +48,11 @@ export function route(body: BodySpec, grid: Grid): BodyLayout {
     const lane = laneY.get(link);
     const points = lane === undefined ? [x1, y1, x1, y2] : [x1, y1, x1, lane, x2, lane, x2, y2];
     const wire = wires[link.wire];
-    if (from.kind !== "trunk") Object.assign(wire, { x: x1, y: y1 });
+    if (from.kind !== "trunk") {
+      const above = from.outputs.filter((offset) => offset > link.fromOffset).length;
+      const x = from.x + (from.outputs.at(-1) ?? 0) + LABEL_GAP;
+      Object.assign(wire, { x, y: y1 + 3 + above * LABEL_HEIGHT, lead: x - x1 });
+    }
     wire.paths.push({ points, arrow: to.kind === "box" && turn !== "below" });
   }
 

@@ -49,9 +49,10 @@ export interface Path {
 }
 
 export interface WireLayout {
-  /** Where the wire leaves its source. */
+  /** The top left corner of its label, and how far to the left of that the wire runs. */
   x: number;
   y: number;
+  lead: number;
   paths: Path[];
 }
 

@@ -4,6 +4,7 @@ import type { BodySpec, End } from "../layout/types";
 import { Progress, type Props, usePromise } from "./common";
 
 const MOST_FUNCTIONS = 300;
+const PANEL_WIDTH = 290;
 const WIDEST = 130;
 
 export function CallGraph({ session }: Props) {
@@ -27,7 +28,7 @@ export function CallGraph({ session }: Props) {
       })),
       inputs: 0,
       outputs: 0,
-      minWidth: 290,
+      minWidth: PANEL_WIDTH,
       header: 4,
     };
     return tools.layOut([body]);
@@ -38,7 +39,7 @@ export function CallGraph({ session }: Props) {
   const heads = paths.filter(({ arrow }) => arrow).map(({ points }) => `M${points.slice(-2).join(" ")}l-3-5h6z`);
   const px = (length: number) => `${length}px`;
   return (
-    <div class="call-graph">
+    <div class="call-graph" style={{ zoom: String(Math.max(Math.min(1, PANEL_WIDTH / layout.width), 0.75)) }}>
       <svg width={layout.width} height={layout.height} aria-hidden="true">
         <path
           d={pathData(

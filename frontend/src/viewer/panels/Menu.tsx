@@ -15,11 +15,6 @@ export function Menu({ session }: Props) {
     if (scene) download(await make(session, scene), `${host.name}.${suffix}`);
   };
   const entries: [label: string, run: () => unknown, enabled: unknown][] = [
-    [
-      "Copy a link to this view",
-      () => window.navigator.clipboard.writeText(new URL(store.address(), location.href).href),
-      isSecureContext,
-    ],
     ["Save as SVG", save(svgFile, "svg"), true],
     ["Save as PNG", save(pngFile, "png"), true],
     ["Save as one HTML file", save(htmlFile, "html"), host.asset],
@@ -32,7 +27,7 @@ export function Menu({ session }: Props) {
   return (
     <>
       <button type="button" class="button small" popovertarget="viewer-menu">
-        Share <Icon name="down" />
+        Save or export <Icon name="down" />
       </button>
       <div
         id="viewer-menu"

@@ -2,7 +2,7 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Box, Scene } from "../graph/scene";
-import { typeText } from "../graph/shapes";
+import { labelText } from "../graph/shapes";
 import { Icon, type Props, Swatch } from "./common";
 
 const ROW_HEIGHT = 26;
@@ -73,7 +73,9 @@ export function Outline({ session }: Props) {
   const row = (box: Box) => {
     const { card, item } = box;
     const { sign, faded } = look.box(box);
-    const shapes = (values?.get(box) ?? []).map((value) => typeText(graph.head, graph.type(value), numbers)).join(", ");
+    const shapes = (values?.get(box) ?? [])
+      .map((value) => labelText(graph.head, [value], session.reach.numbersFor(value, numbers)))
+      .join(", ");
     return (
       <div
         key={idOf(box)}

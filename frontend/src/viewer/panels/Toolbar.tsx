@@ -1,6 +1,7 @@
 import { count } from "../format";
 import { ACTIONS } from "../state/actions";
 import { BUILT_IN, OWN } from "../state/costs";
+import { tied } from "../state/requests";
 import { Icon, type Props } from "./common";
 import { Menu } from "./Menu";
 import { SizeControl, settable } from "./SizeControl";
@@ -12,10 +13,8 @@ export function Toolbar({ session }: Props) {
   const { numbers, raw, colour } = store.view.value;
   const symbols = settable(head);
   const inputs = symbols.filter(({ origin }) => origin !== "data");
-  const shown = symbols.slice(
-    0,
-    symbols.length - inputs.length > 2 ? Math.min(inputs.length, MOST_CONTROLS) : MOST_CONTROLS,
-  );
+  const most = inputs.length > MOST_CONTROLS ? MOST_CONTROLS - 1 : MOST_CONTROLS;
+  const shown = (symbols.length - inputs.length > 2 ? inputs : symbols).slice(0, most);
   const colours = [...Object.entries(BUILT_IN), ...[...costs.own.value.keys()].map((name) => [OWN + name, name])];
   const showInputs = () => store.adjust({ tab: "inputs" });
   return (
@@ -29,13 +28,23 @@ export function Toolbar({ session }: Props) {
             {count(symbols.length - shown.length, "more size")}
           </button>
         )}
+        {head.ties.length > 0 && session.host.jobs && (
+          <button
+            type="button"
+            class="button small"
+            title="Give one name to the sizes that are broadcast together"
+            onClick={() => session.analyse(tied(head))}
+          >
+            Tie sizes
+          </button>
+        )}
         {!symbols.length && <span class="muted">All sizes are fixed.</span>}
         {!symbols.length && session.host.jobs && (
           <button type="button" class="link" onClick={showInputs}>
             Free one
           </button>
         )}
-        {inputs.length > 0 && !session.failing.value.length && (
+        {inputs.length > 0 && !session.reach.failing.value.nodes.size && !session.sizing.failure.value && (
           <span class="badge success" title="The model takes these sizes">
             <Icon name="check" /> Legal
           </span>

@@ -14,7 +14,15 @@ export function Shape({ session, value }: ValueProps) {
   const { dtype, dims, layout, text } = graph.type(value);
   const results = sizing.results.value;
   const formulas = dims?.map((dim) => dimText(head, dim, FORMULAS)) ?? [];
-  const numbers = dims?.map((dim) => dimText(head, dim, (step) => results[step])).join(" × ");
+  const numbers = dims
+    ?.map((dim) =>
+      dimText(
+        head,
+        dim,
+        session.reach.numbersFor(value, (step) => results[step]),
+      ),
+    )
+    .join(" × ");
   const size = (formula: string, axis: number) => (
     <button
       type="button"
@@ -29,7 +37,10 @@ export function Shape({ session, value }: ValueProps) {
   return (
     <div class="shape">
       <span class="muted">{dtype} </span>
-      {text ?? (dims ? formulas.map(size) : "unknown shape")}
+      {text ??
+        (dims
+          ? formulas.map((formula, axis) => [axis > 0 && <span class="muted"> × </span>, size(formula, axis)])
+          : "unknown shape")}
       {text === undefined && dims?.length === 0 && "scalar"}
       {layout && <span class="muted"> {layout}</span>}
       {dims && numbers !== formulas.join(" × ") && <div class="muted">= {numbers}</div>}
@@ -58,7 +69,12 @@ export function Operand({ session, value }: ValueProps) {
   const producer = navigator.folded.producer[value];
   const constant = graph.role(producer) === Role.constant;
   const literal = constant && graph.kind(producer).op !== "Weight" && details?.contents;
-  if (literal) return <div class="value contents">{literal}</div>;
+  if (literal)
+    return (
+      <div class="value">
+        <span class="muted">constant</span> <span class="contents">{literal}</span>
+      </div>
+    );
   return (
     <div class="value">
       {constant ? (

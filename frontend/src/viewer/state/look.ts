@@ -2,7 +2,7 @@
 
 import { computed, type ReadonlySignal } from "@preact/signals";
 import { type ChangeStatus, Role } from "../document/types";
-import type { BoxLook, Look, Sign } from "../draw/paint";
+import type { BoxLook, EdgeLook, Look, Sign } from "../draw/paint";
 import type { Graph, Marks } from "../graph/graph";
 import type { Box, Edge } from "../graph/scene";
 import { edgeLabel, type Numbers } from "../graph/shapes";
@@ -68,20 +68,20 @@ export function changeReader(graph: Graph): (item: Item) => ChangeStatus | undef
 }
 
 export function lookOf(session: Session): ReadonlySignal<Look> {
-  const { graph, navigator, costs, sizing } = session;
+  const { graph, navigator, costs, sizing, reach } = session;
   const hues = huesOf(graph);
   const changeOf = changeReader(graph);
   const folded = new Uint32Array(graph.size);
   for (let node = 0; node < graph.size; node++) if (graph.role(node) === Role.shape) folded[graph.host(node)]++;
 
-  const failing = computed(() => graph.marks(session.failing.value));
-  const unreached = computed(() => {
-    const nodes = navigator.folded.downstream(failing.value.nodes);
-    const reached = graph.sumByGroup((node) => Number(nodes.size && !graph.isFolded(node) && !nodes.has(node)));
-    return { nodes, has: (group: number) => nodes.size > 0 && reached[group] === 0 };
-  });
+  const { failing, unreached } = reach;
   const hits = computed(() => graph.marks(session.hits.value.value ?? []));
-  const trail = computed(() => graph.marks(session.trail.value.value?.steps.map(({ node }) => node) ?? []));
+  const trail = computed(() => {
+    const nodes = session.trail.value.value?.steps.map(({ node }) => node) ?? [];
+    const isInput = (node: number) => graph.role(node) === Role.input;
+    const sources = nodes.flatMap((node) => navigator.folded.inputsOf(node)).map((value) => graph.owner[value]);
+    return graph.marks(nodes.some(isInput) ? nodes : [...nodes, ...sources.filter(isInput)]);
+  });
 
   return computed((): Look => {
     const scene = navigator.scene.value;
@@ -102,7 +102,12 @@ export function lookOf(session: Session): ReadonlySignal<Look> {
       return new Set(ids.flatMap((id) => (what === "node" ? ofNode(id) : [...wiring[side][id]])));
     };
     const [incoming, outgoing] = [selectedValues("entering"), selectedValues("leaving")];
-    const leadsTo = (edge: Edge, wanted: (box: Box) => boolean) => !edge.targets.length || edge.targets.some(wanted);
+    /** Where a wire also feeds other boxes, only the way to the wanted ones is coloured. */
+    const towards = (edge: Edge, colour: string, wanted: (box: Box) => boolean): EdgeLook | undefined => {
+      const ends = edge.targets.filter(wanted);
+      if (!edge.targets.length || ends.length === edge.targets.length) return { colour };
+      return ends.length ? { colour, ends } : undefined;
+    };
     const holdsSelection = (box: Box) => {
       let at = selected;
       while (at && at !== box) at = at.parent;
@@ -127,27 +132,22 @@ export function lookOf(session: Session): ReadonlySignal<Look> {
       return sign ? { ...look, outline: sign.colour, fill: `${sign.colour}-soft`, sign, faded: false } : look;
     };
 
-    const edge = (edge: Edge) => {
+    const edge = (edge: Edge): EdgeLook => {
       const from = source(edge);
       const carries = (values: Set<number>) => values.size > 0 && edge.values.some((value) => values.has(value));
       if (lit.nodes.size) {
-        const onTrail =
-          lit.nodes.has(from) && leadsTo(edge, ({ item }) => isMarked(lit, item) || isMarked(failed, item));
-        return onTrail ? { colour: "trail" } : { faded: true };
+        const isLit = ({ item }: Box) => isMarked(lit, item) || isMarked(failed, item);
+        return (lit.nodes.has(from) && towards(edge, "trail", isLit)) || { faded: true };
       }
       if (carries(outgoing)) return { colour: "consumers" };
-      if (carries(incoming) && leadsTo(edge, holdsSelection)) return { colour: "producers" };
+      const feeding = carries(incoming) && towards(edge, "producers", holdsSelection);
+      if (feeding) return feeding;
       const change = graph.head.diff?.status[from];
       if (change) return { colour: SIGNS[change]?.colour ?? "warning" };
       return { faded: failed.nodes.has(from) || after.nodes.has(from) };
     };
 
-    const label = ({ values }: Edge) => {
-      const from = scene?.wiring.producer[values[0]] ?? 0;
-      // Past a failure there are no sizes, only the formulas that would have held.
-      const reached = !failed.nodes.has(from) && !after.nodes.has(from);
-      return labelPieces(graph, hues, values, reached ? numbers : () => undefined);
-    };
+    const label = ({ values }: Edge) => labelPieces(graph, hues, values, reach.numbersFor(values[0], numbers));
     return { box, edge, label };
   });
 }

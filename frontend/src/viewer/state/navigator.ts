@@ -40,10 +40,15 @@ export class Navigator {
     const { diff, problems, groups } = graph.head;
     const changed = diff?.changes.flatMap((change) => change.nodes) ?? [];
     const errors = problems.filter(({ severity, node }) => severity === "error" && node >= 0).map(({ node }) => node);
-    const notable = changed.length ? changed.slice(0, MOST_CHANGES_OPEN) : errors.slice(0, 1);
+    const notable =
+      changed.length && changed.length <= MOST_CHANGES_OPEN ? changed : (diff ? changed : errors).slice(0, 1);
     const first = [...(changed.length ? [] : firstView(this.folded)), ...graph.marks(notable).groups];
-    // In a diff, a stack stands for blocks that did not change.
-    const apart = changed.length <= 50 * MOST_CHANGES_OPEN ? graph.marks(changed).groups : new Set<number>();
+    // In a diff, a stack stands for blocks that did not change, unless many did.
+    const apart = new Set(graph.marks(changed).groups);
+    for (const run of graph.head.runs.group) {
+      if (run.filter((group) => apart.has(group)).length > MOST_CHANGES_OPEN)
+        for (const group of run) apart.delete(group);
+    }
 
     const [open, selection, raw] = [store.field("open"), store.field("selection"), store.field("raw")];
     this.open = computed(

@@ -1,4 +1,3 @@
-import { computed } from "@preact/signals";
 import type { Parts } from "../document/loader";
 import type { Explanation, Request } from "../document/types";
 import { Graph } from "../graph/graph";
@@ -8,6 +7,7 @@ import { Costs } from "./costs";
 import { lookOf } from "./look";
 import { Navigator, type Tools } from "./navigator";
 import { follow } from "./pending";
+import { Reach } from "./reach";
 import { Sizing } from "./sizing";
 import type { Store } from "./store";
 
@@ -26,8 +26,7 @@ export class Session {
   readonly costs;
   readonly hits;
   readonly trail;
-  /** The nodes at which the model stops, at every size or at the present ones. */
-  readonly failing;
+  readonly reach;
   readonly look;
   private readonly closed = new AbortController();
 
@@ -46,8 +45,7 @@ export class Session {
     this.sizing = new Sizing(this.graph, store);
     this.costs = new Costs(this.graph, this.sizing.results, store.field("colour"));
 
-    const errors = this.head.problems.filter(({ severity }) => severity === "error").map(({ node }) => node);
-    this.failing = computed(() => [...errors, this.sizing.failure.value?.node ?? -1].filter((node) => node >= 0));
+    this.reach = new Reach(this.navigator.folded, this.sizing.failure);
 
     const query = store.field("query");
     this.hits = follow(() => (query.value.trim() ? this.find(query.value) : undefined), until);

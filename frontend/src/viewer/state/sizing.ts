@@ -2,7 +2,6 @@ import { computed } from "@preact/signals";
 import type { Graph } from "../graph/graph";
 import { FORMULAS, type Numbers } from "../graph/shapes";
 import { type Check, failed, run } from "../program/program";
-import { startingSizes } from "../program/start";
 import type { Store } from "./store";
 
 export interface Failure {
@@ -29,7 +28,7 @@ export class Sizing {
     const chosen = store.field("sizes");
     const showsNumbers = store.field("numbers");
     const failures = new Map(program.checks.map((check, index) => [check, { check, node: checkNodes[index] }]));
-    this.start = startingSizes(graph);
+    this.start = new Map(Object.entries(graph.head.start));
     this.sizes = computed(() => new Map([...this.start, ...Object.entries(chosen.value)]));
     this.results = computed(() => run(program, this.sizes.value));
     this.numbers = computed((): Numbers => {

@@ -1,0 +1,80 @@
+"""Which input sizes belong together, and the legal ones at which the sliders start."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import suppress
+
+from shapelens.analysis import Analysis
+from shapelens.ir.values import Tensor
+from shapelens.symbolic import Dim, Origin, Symbol, evaluate, ge
+from shapelens.symbolic.program import Program
+from shapelens.symbolic.search import example
+
+_IMAGE_SIDES = (224, 256, 512, 128, 64, 32, 16, 8, 4, 2)
+_LENGTHS = (128, 64, 32, 16, 8, 4, 2, 512)
+_COUNT = 4
+
+
+def ties(analysis: Analysis, program: Program) -> list[list[str]]:
+    """The input symbols that are broadcast together or must be equal, which read better under one name."""
+    equal: dict[Dim, list[Symbol]] = defaultdict(list)
+    for each in analysis.symbols.values():
+        equal[analysis.contract.simplify(each)].append(each)
+    together = [found for key, found in equal.items() if not isinstance(key, int)]
+    for op, *operands in program.steps:
+        if op == "broadcast":
+            steps = (program.steps[operand] for operand in operands)
+            together.append([program.symbols[step[1]] for step in steps if step[0] == "symbol"])
+
+    groups: dict[str, set[str]] = {}
+    for symbols in together:
+        names = [each.name for each in symbols if each.origin is Origin.INPUT and each.name in analysis.symbols]
+        joined = set(names).union(*(groups.get(name, ()) for name in names))
+        groups.update(dict.fromkeys(joined, joined))
+    ordered: dict[int, list[str]] = defaultdict(list)
+    for name in analysis.symbols:
+        if len(groups.get(name, ())) > 1:
+            ordered[id(groups[name])].append(name)
+    return list(ordered.values())
+
+
+def starting_sizes(analysis: Analysis, program: Program, together: list[list[str]]) -> dict[str, int]:
+    """One image or one sequence of a usual size, with the sizes that meet in the graph set alike."""
+    symbols = analysis.symbols
+    shapes = [value.dims for value in analysis.inputs.values() if isinstance(value, Tensor) and value.dims]
+    batches = {str(dims[0]) for dims in shapes if len(dims) > 1} | {name for name in symbols if "batch" in name}
+    batches.update(name for names in together if not batches.isdisjoint(names) for name in names)
+    takes_images = all(len(dims) > 3 for dims in shapes[:1])
+    tried = []
+    for length in _IMAGE_SIDES if takes_images else _LENGTHS:
+        usual = {name: 1 if name in batches else length for name in symbols}
+        usual |= {name: _COUNT for name, each in symbols.items() if each.origin is Origin.VALUE}
+        sizes = {name: _allowed(each, usual[name]) for name, each in symbols.items()}
+        _follow(analysis, program, sizes)
+        if not any(check.condition is not False for check in program.failed(program.run(sizes))):
+            return sizes
+        tried.append(sizes)
+    needed = [*analysis.constraints, *(ge(each, 1) for each in symbols.values() if each.origin is Origin.INPUT)]
+    advised = [check.condition for check in program.checks if check.warning and check.condition is not False]
+    legal = analysis.ok and (example([*needed, *advised]) or example(needed))
+    return tried[0] | {name: size for name, size in (legal or {}).items() if name in symbols}
+
+
+def _allowed(symbol: Symbol, size: int) -> int:
+    size += (symbol.remainder - size) % symbol.divisor
+    return int(min(max(size, symbol.low), symbol.high))
+
+
+def _follow(analysis: Analysis, program: Program, sizes: dict[str, int]) -> None:
+    """Sets the sizes that others decide: by the contract, or by being broadcast with a formula, as a mask's is."""
+    for name, each in analysis.symbols.items():
+        with suppress(KeyError, ZeroDivisionError):
+            sizes[name] = evaluate(analysis.contract.simplify(each), sizes)
+    results = program.run(sizes)
+    for op, *operands in program.steps:
+        if op == "broadcast":
+            wanted = max((results[at] or 0 for at in operands if program.steps[at][0] == "+"), default=0)
+            for step in (program.steps[at] for at in operands if wanted > 1):
+                if step[0] == "symbol" and program.symbols[step[1]].name in sizes:
+                    sizes[program.symbols[step[1]].name] = wanted

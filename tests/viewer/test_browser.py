@@ -1,0 +1,293 @@
+"""The viewer in real Chromium, on a real server. One file, so that its tests share that server's uploads."""
+
+import lzma
+import re
+import struct
+from pathlib import Path
+
+import onnx
+import pytest
+from playwright.sync_api import expect
+
+import shapelens
+from tests.models import model_path
+from tests.tiny_onnx import save_conv
+
+UNETS = ["mindir/net_unet", "lite/net_unet", "onnx/net_unet_script"]
+PAIRS = Path(__file__).with_name("pairs")
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+def shape_of(name, *sizes):
+    return "×".join(map(str, (*sizes[:1], *sizes[2:], sizes[1]) if name.startswith("lite") else sizes))
+
+
+@pytest.mark.parametrize("name", UNETS)
+def test_sizes_failure_and_cause(view, name):
+    viewer = view(name)
+    expect(viewer.rows.first).to_contain_text(f"f32 {shape_of(name, 'batch', 3, 'h', 'w')}")
+    expect(viewer.panel).to_contain_text(re.compile(r"h and w are multiples of \d"))
+
+    viewer.size("h").fill("64")
+    viewer.page.get_by_role("slider", name="batch slider").press("ArrowRight")
+    expect(viewer.rows.first).to_contain_text(shape_of(name, 2, 3, 64, 224))
+    viewer.button("Formulas").click()
+    expect(viewer.rows.first).to_contain_text("batch×")
+
+    viewer.size("h").fill("66")
+    expect(viewer.verdict).to_contain_text(re.compile("Fails at Concat.* 3[23] .* 3[23]"))
+    expect(viewer.rows.get_by_label("fails").first).to_be_visible()
+    viewer.tab("Problems")
+    expect(viewer.panel.locator(".value")).to_have_count(2)
+    assert sorted(re.findall(r"× (3[23]) ×", viewer.panel.inner_text())) == ["32", "33"]
+
+    viewer.button("Why?").click()
+    expect(viewer.page.get_by_role("region", name="Why")).to_contain_text(re.compile("MaxPool.* turns 33 into 16"))
+    viewer.button("h = 64").click()
+    expect(viewer.verdict).to_be_hidden()
+    expect(viewer.size("h")).to_have_value("64")
+
+
+@pytest.mark.parametrize(("name", "kernel"), [*zip(UNETS, ["kernel_size", "kernel_size", "kernel_shape"], strict=True)])
+def test_inspector_and_why(view, name, kernel):
+    viewer = view(name)
+    viewer.select("op:Conv")
+    expect(viewer.panel.get_by_role("heading", level=2)).to_contain_text("Conv")
+    expect(viewer.panel.locator(".facts div", has_text=kernel)).to_contain_text("[3, 3]")
+    viewer.button("Statistics").click()
+    expect(viewer.panel.get_by_role("img", name="Histogram")).to_be_visible()
+    expect(viewer.panel).to_contain_text("Deviation")
+
+    viewer.select("op:Pool")
+    viewer.panel.get_by_role("button", name="h//2").click()
+    why = viewer.page.get_by_role("region", name="Why")
+    expect(why).to_contain_text(re.compile(r"axis \d of the input.*Pool"))
+    expect(viewer.rows.last).to_have_attribute("data-faded", "true")
+    expect(viewer.rows.first).not_to_have_attribute("data-faded", "true")
+
+    viewer.panel.locator(".consumers .link").first.click()
+    expect(viewer.panel.get_by_role("heading", level=2)).to_contain_text("Conv")
+
+
+@pytest.mark.parametrize("name", UNETS)
+def test_cost(view, name, tmp_path):
+    viewer = view(name)
+    analysis = shapelens.load(model_path(name)).symbolic()
+    viewer.tab("Cost")
+    expect(viewer.panel.locator(".totals")).to_contain_text(f"{analysis.cost.total.parameters / 1000:.3g} k")
+    expect(viewer.panel.locator("output").first).to_contain_text(re.compile(r"FLOP at h = 224"))
+    expect(viewer.panel.get_by_role("button", name="Live memory along the graph")).to_be_visible()
+
+    most = max(amount.parameters for amount in analysis.cost.nodes.values())
+    viewer.button("Params").click()
+    expect(viewer.panel.locator("tbody tr").first).to_contain_text(f"{most / 1000:.3g} k")
+    viewer.page.get_by_label("Colour by").select_option("flops")
+    assert any(text.endswith("MFLOP") for text, _, _ in viewer.drawn_texts(tmp_path) if text)
+
+    pool = next(node for node in analysis.model.nodes() if "Pool" in node.op.name)
+    sheet = tmp_path / "latency.csv"
+    sheet.write_text(f"Measured on Tuesday;\r\n\r\nnode;ms\r\n{pool.name};1.234,5\r\nabsent;2\r\n", encoding="utf-16")
+    viewer.panel.locator("[type=file]").set_input_files(sheet)
+    expect(viewer.panel).to_contain_text("Read ms for 1 node. 1 row named no node")
+    viewer.button("ms").click()
+    expect(viewer.panel.locator("tbody tr").first).to_contain_text(re.compile("Pool.*1,235"))
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "inside"),
+    [
+        ("mindir/flow_if_data", ["if", "then", "else"], "op:Conv2D"),
+        ("mindir/flow_while_grow", ["while", "body"], "op:Tanh"),
+        ("lite/flow_while", ["while", "body"], "op:MatMul"),
+        ("onnx/flow_loop_while", ["loop"], "op:Abs"),
+    ],
+)
+def test_control_flow(view, name, frames, inside):
+    viewer = view(name)
+    for frame in frames:
+        expect(viewer.row(frame)).to_have_attribute("aria-expanded", "true")
+    viewer.select(inside)
+    viewer.panel.locator(".callers .link").first.click()
+    expect(viewer.panel.get_by_role("heading", name="Calls")).to_be_visible()
+    viewer.tab("Calls")
+    functions = shapelens.load(model_path(name)).ir.functions
+    expect(viewer.panel.locator(".call-graph button")).to_have_count(len(functions))
+
+
+@pytest.mark.parametrize(
+    ("kind", "mark", "words"),
+    [("mindir", "removed", "Removed"), ("lite", "changed", "Before"), ("onnx", "added", "Added")],
+)
+def test_diff(server, visit, tmp_path, kind, mark, words):
+    for packed in sorted(PAIRS.glob(f"{kind}-*"), reverse=True):
+        (tmp_path / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
+        version = server.push(tmp_path / packed.stem, model=f"{kind}-pair")
+    viewer = visit(version["diff_url"])
+    expect(viewer.panel.locator(".notice").first).to_contain_text("reaking")
+    if version["compatibility"] == "breaking":
+        expect(viewer.panel.get_by_role("heading").first).to_have_text("Breaking changes")
+    viewer.panel.locator(".change").filter(has=viewer.page.get_by_label(mark)).get_by_role("button").first.click()
+    viewer.button("Next change").click()
+    viewer.button("Previous change").click()
+    expect(viewer.page.get_by_role("treeitem", selected=True).get_by_label(mark)).to_be_visible()
+    viewer.tab("Details")
+    expect(viewer.panel).to_contain_text(words)
+    if kind == "onnx":
+        expect(viewer.page.get_by_role("treeitem", expanded=False).first).to_be_visible()
+        viewer.tab("Changes")
+        assert viewer.serious_findings() == []
+
+
+def test_repeats_stack_and_open_in_place(view):
+    viewer = view("mindir/resnet50")
+    viewer.select("name:layer3.0 op:Conv2D")
+    expect(viewer.row("layer3.1–5 ×5")).to_be_visible()
+    viewer.row("layer3.1–5 ×5").click()
+    expect(viewer.row("layer3.1")).to_have_attribute("aria-expanded", "true")
+    expect(viewer.row("layer3.2–5 ×4")).to_be_visible()
+
+
+def test_tying_naming_and_keeping_dimensions(server, visit):
+    url = server.push(model_path("mindir/net_bert"), model="to-name")["url"]
+    viewer = visit(url)
+    expect(viewer.row("mask")).to_contain_text("mask_batch×mask_seq")
+    viewer.button("Tie sizes").click()
+    expect(viewer.row("mask")).to_have_text("mask i32 batch×seq")
+    viewer.tab("Inputs")
+    viewer.enter("ids axis 1", "tokens")
+    expect(viewer.row("mask")).to_have_text("mask i32 batch×tokens")
+    expect(viewer.panel).to_contain_text("tokens is between 1 and 64")
+    viewer.page.go_back()
+    expect(viewer.row("mask")).to_have_text("mask i32 batch×seq")
+    viewer.tab("Inputs")
+    viewer.button("Keep for the team").click()
+    expect(viewer.button("Kept")).to_be_visible()
+    expect(visit(url).row("mask")).to_have_text("mask i32 batch×seq")
+
+
+def test_freeing_a_static_dimension_names_the_baked_constant(view):
+    viewer = view("mindir/net_baked")
+    viewer.button("Free one").click()
+    viewer.button(re.compile("Free .* axis 0")).click()
+    expect(viewer.size("batch")).to_have_value("4")
+    viewer.size("batch").fill("1")
+    viewer.button("Why?").click()
+    expect(viewer.page.get_by_role("region", name="Why")).to_contain_text("baked in")
+
+
+def test_a_value_picks_a_branch_and_a_bad_request_changes_nothing(view):
+    viewer = view("onnx/llm_whisper_merged")
+    viewer.tab("Inputs")
+    viewer.page.get_by_label("use_cache_branch value").select_option("false")
+    viewer.address("request=")
+    expect(viewer.row("logits")).to_contain_text("batch_size×decoder_sequence_length×")
+    viewer.select("name:then op:MatMul")
+    viewer.tab("Details")
+    expect(viewer.panel).to_contain_text("not reached")
+    viewer.tab("Inputs")
+    viewer.enter("Assume", "batch_size <")
+    expect(viewer.page.locator(".messages")).to_contain_text("batch_size <")
+    expect(viewer.page.get_by_label("use_cache_branch value")).to_have_value("false")
+
+
+def test_search_and_the_raw_graph(view):
+    viewer = view("mindir/net_unet")
+    for query, found in {
+        "op:/^MaxPool$/": "3 results",
+        "op:conv attr:out_channel=32": "2 results",
+        "op:ReLU shape:32,h//8": "1 result",
+        "op:ReLU shape:32x28x28": "1 result",
+        "name:middle op:Conv": "1 result",
+        "/(/": "Invalid regular expression",
+    }.items():
+        expect(viewer.search(query)).to_contain_text(found)
+    viewer.search("")
+    expect(viewer.rows.filter(has_text="MakeTuple")).to_have_count(0)
+    viewer.page.get_by_label("Raw").check()
+    expect(viewer.row("MakeTuple")).to_be_visible()
+
+
+def test_mouse_keyboard_history_and_links(view, visit, tmp_path):
+    viewer = view("mindir/net_unet")
+    viewer.click_text("down.0", tmp_path)
+    expect(viewer.row("down.0")).to_have_attribute("aria-expanded", "true")
+    viewer.page.go_back()
+    expect(viewer.row("down.0")).to_have_attribute("aria-expanded", "false")
+    viewer.page.go_forward()
+    expect(viewer.row("down.0")).to_have_attribute("aria-expanded", "true")
+    viewer.click_text("h", tmp_path)
+    expect(viewer.page.get_by_role("region", name="Why")).to_contain_text('axis 2 of the input "image"')
+
+    for key in ("Escape", "0"):
+        viewer.canvas.press(key)
+    expect(viewer.row("down.0")).to_have_attribute("aria-expanded", "false")
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        viewer.canvas.press(key)
+    expect(viewer.page.get_by_role("treeitem", selected=True, expanded=True)).to_contain_text("down.0")
+    viewer.page.get_by_role("tree").press("ArrowLeft")
+    expect(viewer.row("down.0")).to_have_attribute("aria-expanded", "false")
+
+    _, top, zoom = viewer.camera()
+    viewer.canvas.hover()
+    viewer.page.mouse.wheel(0, 100)
+    viewer.canvas.press("+")
+    assert viewer.camera()[1:] > [top + 99, zoom]
+    viewer.page.locator(".minimap canvas").click(position={"x": 40, "y": 160})
+    assert viewer.camera()[1] > top + 600
+
+    viewer.size("w").fill("96")
+    viewer.select("name:middle op:Conv")
+    teammate = visit(viewer.address("size.w=96"))
+    assert teammate.rows.all_text_contents() == viewer.rows.all_text_contents()
+    expect(teammate.page.get_by_role("treeitem", selected=True)).to_have_text("Conv2D f32 1×32×28×12")
+    assert teammate.camera() == viewer.camera()
+
+
+@pytest.mark.parametrize("name", UNETS)
+def test_saved_files_and_export(view, visit, name, tmp_path):
+    viewer = view(name)
+    viewer.size("h").fill("64")
+    png = viewer.save("Save as PNG", tmp_path / "graph.png").read_bytes()
+    assert png.startswith(b"\x89PNG") and struct.unpack(">I", png[20:24])[0] > 1000
+
+    saved = visit(viewer.save("Save as one HTML file", tmp_path / "graph.html").as_uri(), offline=True)
+    saved.size("w").fill("32")
+    expect(saved.rows.first).to_contain_text(shape_of(name, 1, 3, 64, 32))
+    saved.select("op:Conv")
+    expect(saved.button("Statistics")).to_be_disabled()
+
+    viewer.menu("Export…")
+    viewer.page.get_by_label("Pin the sizes").check()
+    viewer.button("Export").click()
+    with viewer.page.expect_download() as download:
+        viewer.page.get_by_role("dialog").get_by_role("link").first.click()
+    (image,) = shapelens.load(download.value.path()).symbolic().inputs.values()
+    assert "×".join(map(str, image.shape)) == shape_of(name, 1, 3, 64, 224)
+
+
+def test_a_name_that_looks_like_html_stays_text(server, visit, tmp_path):
+    model = onnx.load(save_conv(tmp_path / "hostile.onnx"))
+    model.graph.node[0].name = HOSTILE
+    model.graph.node[1].name = "</script><script>alert(2)</script><!--"
+    model.graph.node[1].output[0] = model.graph.output[0].name = HOSTILE
+    onnx.save(model, tmp_path / "hostile.onnx")
+    viewer = visit(server.push(tmp_path / "hostile.onnx")["url"])
+    assert HOSTILE in [text for text, _, _ in viewer.drawn_texts(tmp_path)]
+    saved = visit(viewer.save("Save as one HTML file", tmp_path / "saved.html").as_uri())
+    for each in (viewer, saved):
+        expect(each.row(HOSTILE)).to_be_visible()
+        each.row("Conv").click()
+        expect(each.panel).to_contain_text(HOSTILE)
+        assert each.page.locator("#viewer img, #viewer script").count() == 0
+    assert saved.page.locator("script:not([type])").count() == 0
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_no_serious_accessibility_finding(view, scheme):
+    viewer = view("mindir/net_unet", color_scheme=scheme)
+    viewer.size("h").fill("66")
+    viewer.select("op:Concat")
+    expect(viewer.button("h = 64")).to_be_visible()
+    for tab in ("Details", "Inputs", "Cost"):
+        viewer.tab(tab)
+        assert viewer.serious_findings() == []
