@@ -34,11 +34,12 @@ lock: .venv/installed
 	$(NPM) install --package-lock-only --omit-lockfile-registry-resolved
 
 setup: .venv/installed $(BUILT)
+	@$(BIN)/python -m compileall -q engine webapp cli
 
 .venv/installed: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "shapelens needs Python 3.11 or later; try make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile -r requirements.lock
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.lock
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps -e .
 	touch $@
 

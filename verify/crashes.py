@@ -1,4 +1,4 @@
-"""100 uploads while the worker, the web server, Redis and PostgreSQL are killed: none is lost, and each job ends once."""
+"""100 uploads while every process and service is killed in turn: none is lost, and each job ends once."""
 
 import hashlib
 import signal

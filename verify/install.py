@@ -13,7 +13,7 @@ from tests.servers import Server, chromium, clean_environment
 
 def install(folder, source, **variables):
     venv.create(folder, with_pip=True)
-    command = [folder / "bin/pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile", source]
+    command = [folder / "bin/pip", "install", "--quiet", "--disable-pip-version-check", source]
     subprocess.run(command, env=clean_environment() | {"PYTHONPATH": ""} | variables, check=True)
     return folder / "bin/shapelens"
 

@@ -73,7 +73,7 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.static", "shapelens_web.dashboard.filters"],
+            "builtins": ["django.templatetags.cache", "django.templatetags.static", "shapelens_web.dashboard.filters"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
@@ -110,7 +110,9 @@ CACHES = {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "cache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
+    },
+    # Live pages ask for the same markup again and again. It is keyed by the data that it shows.
+    "template_fragments": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "uploads"
 

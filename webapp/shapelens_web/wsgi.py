@@ -1,3 +1,5 @@
+import gc
+
 from django.core.handlers.wsgi import WSGIHandler
 from django.urls import reverse
 
@@ -7,3 +9,5 @@ setup()
 application = WSGIHandler()
 # Loading the routes imports every view, which the first request should not wait for.
 reverse("home")
+# What has been loaded stays, so the collector need not walk it during requests.
+gc.freeze()

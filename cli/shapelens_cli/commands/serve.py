@@ -27,6 +27,8 @@ def command(port: int, host: str, only: str | None) -> None:
     installation.note_address(supervisor.address_of(listener))
     owner = installation.prepare()
     lines = [f"shapelens is at {installation.address()} and keeps its data in {settings.DATA_DIR}"]
+    if not (settings.PACKAGE_DIR / "static" / "built").exists():
+        lines.append("The front end is not built, so only the API works; `make run` builds it.")
     # A container's output goes to a log, where a link that signs in does not belong.
     if only is None and not owner.has_usable_password():
         lines.append(f"Sign in: {installation.address()}{create_sign_in_link(owner)}")

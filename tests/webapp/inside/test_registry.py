@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from shapelens_web.jobs import housekeeping
+from shapelens_web.jobs import housekeeping, queue
 from shapelens_web.jobs.models import Job
 from shapelens_web.registry.models import Project, Upload
 from tests.webapp.inside.people import finish_jobs, stored_files
@@ -27,6 +27,14 @@ def test_against_takes_an_alias_a_number_or_a_label(owner, reference):
     first, _ = owner.push(b"1", label="first"), owner.push(b"2")
     owner.call("POST", "aliases/", {"version": first["id"], "name": "production"})
     assert owner.push(b"3", against=reference)["against"] == first["id"]
+
+
+def test_an_unreadable_upload_is_no_baseline(owner):
+    good = owner.push(b"good")
+    finish_jobs()
+    owner.push(b"bad")
+    queue.finish(queue.claim(), error="This is no model.")
+    assert owner.push(b"next")["against"] == good["id"]
 
 
 def test_a_repeated_push_is_the_same_version(owner):

@@ -64,7 +64,7 @@ def overview(visit: Visit, id: UUID) -> HttpResponse:
         attention=latest.filter(SHOWN["attention"]).values(*attention)[:GLANCE_ROWS],
         newest=newest,
         trend=newest and charts_of(versions.filter(model_id=newest["model_id"])),
-        jobs=job_rows(Job.objects.visible_to(visit.actor).filter(team=team))[:GLANCE_ROWS],
+        jobs=job_rows(Job.objects.visible_to(visit.actor).filter(team=team).exclude(kind=Kind.QUESTION))[:GLANCE_ROWS],
         activity=_activity(visit, id)[:GLANCE_ROWS],
     )
 

@@ -53,9 +53,8 @@ def remove_dead_work() -> None:
 def trim_cache() -> None:
     """It holds downloaded blobs and unpacked versions, each named by its id."""
     for path in (settings.DATA_DIR / "cache").iterdir():
-        if _is_older(path, CACHE_LIFE) or not (
-            path.suffix or _still_exists(path)
-        ):  # A suffix marks a download under way.
+        is_arriving = "." in path.name
+        if _is_older(path, CACHE_LIFE) or not (is_arriving or _still_exists(path)):
             remove(path)
 
 

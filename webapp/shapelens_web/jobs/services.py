@@ -28,6 +28,7 @@ from shapelens_web.registry.storage import discard
 PRIORITY: dict[str, int] = {Kind.DIFF: 1, Kind.CHECK: 1, Kind.EXPORT: 2}
 """Other kinds have 0: someone is looking at a page until they end."""
 
+SHORT_WAIT_SECONDS = 0.25
 _waiting_room = threading.BoundedSemaphore(16)
 """Half of the web server's threads may be held by callers who wait."""
 
@@ -148,12 +149,13 @@ def delete_jobs(jobs: QuerySet[Job]) -> None:
 
 
 def wait_for(jobs: QuerySet[Job], seconds: float) -> None:
-    """Return when all have ended or the time is up, and at once where too many callers wait already."""
-    if not seconds or not _waiting_room.acquire(blocking=False):
-        return
+    """Return when all have ended or the time is up, and early where too many callers wait already."""
+    admitted = _waiting_room.acquire(blocking=False)
+    seconds = seconds if admitted else min(seconds, SHORT_WAIT_SECONDS)
     try:
         start = time.monotonic()
         while jobs.filter(state__in=UNFINISHED).exists() and (waited := time.monotonic() - start) < seconds:
             time.sleep(min(0.01 + waited / 25, 0.5, seconds - waited))
     finally:
-        _waiting_room.release()
+        if admitted:
+            _waiting_room.release()

@@ -13,6 +13,7 @@ from shapelens_web.jobs.services import delete_jobs
 from shapelens_web.registry.models import Blob, Model, Project, Upload, Version, VersionFile
 from shapelens_web.registry.storage import discard
 from shapelens_web.registry.uploads import abandon, free_blobs
+from shapelens_web.registry.versions import last_readable
 
 
 @transaction.atomic
@@ -28,9 +29,7 @@ def delete_version(version: Version, *, by: Actor) -> None:
     if newest := siblings.filter(variant=version.variant).order_by("number").last():
         siblings.filter(id=newest.id).update(is_latest=True)
     for follower in followers:
-        follower.against = (
-            siblings.filter(variant=follower.variant, number__lt=follower.number).order_by("number").last()
-        )
+        follower.against = last_readable(version.model, follower.variant, follower.number)
         follower.save(update_fields=["against"])
         routine.start_jobs(follower)
     routine.check_again(version.model)

@@ -14,7 +14,7 @@ from shapelens_web.accounts.models import Role, Team
 from shapelens_web.accounts.teams import lock_team
 from shapelens_web.errors import Conflict, NotFound, Refused
 from shapelens_web.jobs import routine
-from shapelens_web.registry.models import Blob, Model, Project, Upload, Version, VersionFile
+from shapelens_web.registry.models import Blob, Model, Project, Status, Upload, Version, VersionFile
 from shapelens_web.registry.uploads import free_blobs, seal
 
 DEFAULT_PROJECT = "General"
@@ -70,7 +70,7 @@ def create_version(
             author=str(by.user),
             size=sum(blob.size for blob in manifest.values()),
             request=relative.request if relative and request is None else names,
-            against=baseline or previous,
+            against=baseline or last_readable(parent, variant, parent.last_number),
             **described,
         )
         _add_rows(version, manifest)
@@ -124,6 +124,12 @@ def update_version(version: Version, *, by: Actor, **changes: Any) -> Version:
     if "request" in changes:
         routine.start_jobs(version)
     return version
+
+
+def last_readable(model: Model, variant: str, before: int) -> Version | None:
+    """What a version is diffed against. An upload that could not be analysed must not hide a breaking change."""
+    earlier = model.versions.filter(variant=variant, number__lt=before)
+    return earlier.exclude(status=Status.FAILED).order_by("number").last()
 
 
 def find_version(model: Model, reference: str) -> Version:

@@ -21,9 +21,10 @@ def web(socket_fd: str) -> None:
 
     # gunicorn would read a gunicorn.conf.py from the folder that the user happens to be in.
     os.chdir(os.environ["SHAPELENS_DATA"])
+    os.environ.setdefault("WEB_CONCURRENCY", "2")
     sys.argv = [
         *("gunicorn", "shapelens_web.wsgi", f"--bind=fd://{socket_fd}", "--log-level=warning", "--no-control-socket"),
-        *("--worker-class=gthread", f"--threads={WEB_THREADS}", "--graceful-timeout=1", "--keep-alive=20"),
+        *("--worker-class=gthread", f"--threads={WEB_THREADS}", "--graceful-timeout=1", "--keep-alive=20", "--preload"),
     ]
     run()
 
