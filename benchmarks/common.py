@@ -62,7 +62,7 @@ class Targets:
         self._report(what, figure, f"at least {limit:g}", unit, figure >= limit)
 
     def _report(self, what, figure, target, unit, met):
-        print(f"{'ok    ' if met else 'MISSED'} {what}: {figure:.3g}{unit} ({target}{unit})", flush=True)
+        print(f"{'ok    ' if met else 'MISSED'} {what}: {figure:.4g}{unit} ({target}{unit})", flush=True)
         if not met:
             self.missed.append(what)
 

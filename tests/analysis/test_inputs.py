@@ -138,3 +138,13 @@ def test_a_value_decides_a_shape():
     assert analysed(made, values={"size": [4, 5]}).tensors["y"].shape == (4, 5)
     with pytest.raises(RequestError, match="3 values are given"):
         analysed(made, values={"size": "1 2 3"})
+
+
+def test_untied_formulas_do_not_multiply_with_the_layers():
+    def distinct_formulas(layers):
+        lines = (each for k in range(layers) for each in (f"a{k} = Add x{k} mask", f"x{k + 1} = Mul a{k} x0"))
+        made = model("mindir", function(f"main(x0, mask) -> x{layers}", *lines), x0="a,b,8", mask="c,d,1")
+        analysis = analysed(made)
+        return {size for value in analysis.values.values() for size in value.shape}, analysis.constraints
+
+    assert distinct_formulas(30) == distinct_formulas(1)
