@@ -145,6 +145,6 @@ def test_untied_formulas_do_not_multiply_with_the_layers():
         lines = (each for k in range(layers) for each in (f"a{k} = Add x{k} mask", f"x{k + 1} = Mul a{k} x0"))
         made = model("mindir", function(f"main(x0, mask) -> x{layers}", *lines), x0="a,b,8", mask="c,d,1")
         analysis = analysed(made)
-        return {size for value in analysis.values.values() for size in value.shape}, analysis.constraints
+        return {size for value in analysis.root.values.values() for size in value.shape}, analysis.constraints
 
     assert distinct_formulas(30) == distinct_formulas(1)
