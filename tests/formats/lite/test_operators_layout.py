@@ -39,6 +39,7 @@ ROWS = Repeated(tensor("n,4"), symbol("k"))
         ("TileFusion", ["a,b,c", (2,)], {}, "2*a,b,c"),
         ("BroadcastTo", ["n,1"], {"shape": (1, 4)}, "n,4"),
         ("SpaceToDepth", ["n,4,6,c"], {"block_size": 2}, "n,2,3,4*c"),
+        ("PadFusion", ["2,w"], {"paddings": ((2, 2), (0, 0)), "padding_mode": "REFLECT"}, "6,w"),
         ("SpaceToBatchND", ["n,3,6,c"], {"block_shape": (2, 3), "paddings": ((1, 0), (0, 0))}, "6*n,2,2,c"),
         ("BatchToSpace", ["4,h,w,c"], {"block_size": (2, 2), "crops": ((1, 0), (0, 0))}, "1,2*h - 1,2*w,c"),
         ("Splice", ["n,5,6"], {"context": (0, 1), "forward_indexes": (0, 1, 1, 2), "output_dim": 12}, "n,2,12"),

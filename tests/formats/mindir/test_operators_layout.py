@@ -121,6 +121,13 @@ def test_the_shapes_for_indexing_by_a_slice_and_a_tensor():
             ["n,s,6", "5,6", None, "n,s,5"],
             "((n*s; 6); (5; 6); (n*s; 5); (); (n; s; 6); (5; 6))",
         ),
+        ("g_gather_drop_negative", None, ["n,h,w", "bool[n]"], "(n; 1; 1)"),
+        ("ResizeNearestNeighborV2", True, ["n,3,h,w"], "(h; w)"),
+        ("ResizeNearestNeighborV2", False, ["n,h,w,3"], "(h; w)"),
+        ("g_resize_nearest_neighbor", None, ["n,3,h,w"], "(h; w)"),
+        ("g_conv2d_ext_shapecalc", None, ["3,h,w", "4,3,1,1"], "(0)"),
+        ("g_conv_transpose2d", None, ["3,h,w"], "(1; 3; h; w)"),
+        ("g_matrix_determinant", None, ["n"], "(n; 1; 1)"),
         ("g_other", None, ["n"], "unknown: the file does not say what the shape function g_other computes"),
     ],
 )

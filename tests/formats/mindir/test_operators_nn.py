@@ -8,6 +8,8 @@ from tests.graphs import needs, result
 OLD = {"version": 200}
 CONV = {"stride": (1, 1, 2, 2), "dilation": (1, 1, 1, 1), "pad": (0, 0, 0, 0), "group": 1}
 POOL = {"kernel_size": (1, 1, 3, 2), "strides": (1, 1, 1, 3), "pad_mode": "VALID"}
+HALVING = {"kernel_size": (1, 1, 3, 3), "strides": (1, 1, 2, 2), "pad_mode": "VALID"}
+TOO_SMALL = "error: a window of 3 does not fit in a size of {} with 0 of padding"
 LSTM = {"input_size": 6, "hidden_size": 4, "num_layers": 2, "bidirectional": True}
 NORM = {"begin_norm_axis": 1, "begin_params_axis": -1}
 FLASH = [None] * 7 + [4, 1.0, 1.0, 0, 0, 0]
@@ -19,6 +21,11 @@ FLASH = [None] * 7 + [4, 1.0, 1.0, 0, 0, 0]
         ("Conv2D", ["n,3,h,8", "6,3,3,3"], {**CONV, "pad_mode": "same", "pad_list": (-1,) * 4}, "n,6,(h + 1)//2,4"),
         ("Conv2D", ["1,3,9,9", "6,3,3,3"], {**CONV, "pad_mode": "pad", "pad": (2, 0, 0, 1)}, "1,6,5,4"),
         ("Conv2D", ["1,9,9,3", "6,3,1,3"], {**CONV, "pad_mode": "valid", "data_format": "NHWC"}, "1,4,5,6"),
+        ("MaxPool", ["n,3,1,5"], HALVING, "n,3,1,2"),
+        ("MaxPool", ["n,3,2,5"], HALVING, TOO_SMALL.format(2)),
+        ("MaxPool", ["n,3,1,5"], HALVING | OLD, TOO_SMALL.format(1)),
+        ("AvgPool", ["n,3,1,5"], HALVING, TOO_SMALL.format(1)),
+        ("Im2Col", ["n,3,2,5"], {"ksizes": (3, 3), "strides": (2, 2), "pads": 0, "dilations": 1}, "n,3,9,2"),
         ("Conv2DExt", ["4,9,12", "6,2,3,3", None, (2, 2), (1, 2), (2, 2), 2], {}, "6,4,6"),
         ("Conv2DTranspose", ["2,4,3,3", "4,5,2,2", (2, 5, 6, 7)], {**CONV, "pad_mode": "VALID"}, "2,5,6,7"),
         (

@@ -18,19 +18,28 @@ def patches(
     dilations: Ints = (),
     axes: int = 2,
     same: bool = False,
+    truncates: bool = False,
 ) -> Tensor:
     """An image with each window's elements as its channels."""
     image = image_of(ctx, x, axes, unbatched=True)
     windows = windows_of(ctx, axes, kernel, strides, pads, dilations)
-    counts = [window.slide(ctx, size, same) for window, size in zip(windows, image.sizes, strict=True)]
+    pairs = zip(windows, image.sizes, strict=True)
+    counts = [each.slide_over(ctx, size, 1, 1) if truncates else each.slide(ctx, size, same) for each, size in pairs]
     return image.tensor(counts, image.channels * product(window.kernel for window in windows))
 
 
 def unfold(
-    ctx: Context, x: Tensor, kernel: Ints, dilations: Ints, pads: Ints, strides: Ints, channels_apart: bool = False
+    ctx: Context,
+    x: Tensor,
+    kernel: Ints,
+    dilations: Ints,
+    pads: Ints,
+    strides: Ints,
+    channels_apart: bool = False,
+    truncates: bool = False,
 ) -> Tensor:
     """One column for each window: `[batch, channels * window, windows]`, or with those two factors apart."""
-    *batch, depth, rows, columns = patches(ctx, x, kernel, strides, pads, dilations).shape
+    *batch, depth, rows, columns = patches(ctx, x, kernel, strides, pads, dilations, truncates=truncates).shape
     window = product(each.kernel for each in windows_of(ctx, 2, kernel))
     return x.with_shape((*batch, *((depth // window, window) if channels_apart else (depth,)), rows * columns))
 

@@ -30,12 +30,19 @@ def pool(
     channels_last: bool = False,
     unbatched: bool = False,
     index_dtype: DType = INT64,
+    overhang: Ints = (),
 ) -> tuple[Tensor, Tensor]:
-    """The pooled image and the place of each maximum. Without `strides`, the windows lie side by side."""
+    """The pooled image and the place of each maximum. Without `strides`, the windows lie side by side.
+
+    `overhang` holds the arguments of `Window.slide_over`.
+    """
     image = image_of(ctx, x, axes, channels_last, unbatched)
     windows = windows_of(ctx, axes, kernel, _side_by_side(kernel) if strides is None else strides, pads, dilations)
     pairs = zip(windows, image.sizes, strict=True)
-    result = image.tensor([window.slide(ctx, size, same, ceil, starts_inside) for window, size in pairs])
+    if overhang and not same:
+        result = image.tensor([window.slide_over(ctx, size, *overhang) for window, size in pairs])
+    else:
+        result = image.tensor([window.slide(ctx, size, same, ceil, starts_inside) for window, size in pairs])
     ctx.flops(*result.shape, *(window.kernel for window in windows))
     return result, result.like(index_dtype)
 

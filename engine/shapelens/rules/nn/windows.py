@@ -9,12 +9,13 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.layout.contents import require_rank
-from shapelens.symbolic import Dim, ceil_div, ge, minimum
+from shapelens.symbolic import Dim, all_of, any_of, ceil_div, ge, le, maximum, minimum
 from shapelens.types import DType
 
 T = TypeVar("T")
 
 _SPATIAL_LETTERS = {1: "W", 2: "HW", 3: "DHW"}
+_TOO_SMALL = "a window of {} does not fit in a size of {} with {} of padding"
 
 
 def ranked(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape:
@@ -97,9 +98,20 @@ class Window(NamedTuple):
         self.require_fit(ctx, size, count, 1)
         return count
 
+    def slide_over(self, ctx: Context, size: Dim, least: int, spare: int) -> Dim:
+        """Like `slide`, for a runtime whose rounding gives one position where the window is too large for the input.
+
+        It may be so by `least`, and by more up to the stride less `spare`.
+        """
+        excess, most = -self.slack(size), self.stride - spare
+        if least > most or ge(self.slack(1), 1 - least) is True:
+            return self.slide(ctx, size)
+        fits = any_of(le(excess, 0), all_of(ge(excess, least), le(excess, most), ge(size, 1)))
+        ctx.require(fits, _TOO_SMALL, self.extent, size, self.before + self.after)
+        return maximum(self.positions(size), 1)
+
     def require_fit(self, ctx: Context, size: Dim, count: Dim, least: int) -> None:
-        message = "a window of {} does not fit in a size of {} with {} of padding"
-        ctx.require(ge(count, least), message, self.extent, size, self.before + self.after)
+        ctx.require(ge(count, least), _TOO_SMALL, self.extent, size, self.before + self.after)
 
     def spread(self, size: Dim) -> Dim:
         """The least size that gives `size` positions."""

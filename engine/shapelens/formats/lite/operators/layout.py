@@ -74,9 +74,9 @@ bind(
     masks=Computed(lambda node: tuple(node.op.attributes[name] for name in MASKS)),
 )
 bind("StridedSliceGrad", slicing.spread_gradient)
-bind(
-    "PadFusion", padding.pad_axes, amounts=Input(1, "paddings"), mode=Attr("padding_mode"), fill=Attr("constant_value")
-)
+# The runtime mirrors margins of any width, so those modes need no more than repeating the edge does.
+PAD_MODE = Attr("padding_mode").via(lambda mode: "constant" if mode == "CONSTANT" else "edge")
+bind("PadFusion", padding.pad_axes, amounts=Input(1, "paddings"), mode=PAD_MODE, fill=Attr("constant_value"))
 bind("TileFusion", repeating.tile_axes, axes=Attr("dims"))
 bind("BroadcastTo", repeating.expand, shape=Input(1, "shape", default=()), keeps=True)
 bind("DepthToSpace", blocks.depth_to_space, block=Attr("block_size"), layout="NHWC")

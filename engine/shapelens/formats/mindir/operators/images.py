@@ -60,7 +60,7 @@ COLUMNS: dict[str, Any] = {
     "strides": Attr("strides", "stride"),
     "channels_apart": True,
 }
-bind("Im2Col", patches.unfold, **COLUMNS)
+bind("Im2Col", patches.unfold, truncates=True, **COLUMNS)
 bind("Col2Im", patches.fold, **COLUMNS)
 bind("Im2ColExt Col2ImGrad", patches.unfold)
 bind("Col2ImExt", patches.fold, dilations=Input(3), pads=Input(4), strides=Input(5))

@@ -4,7 +4,7 @@ from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last, dtype_argument, last, same_padding
 from shapelens.ir.values import Undecided
 from shapelens.rules.nn import gradients, pooling
-from shapelens.rules.sources import Attr, Input, Inputs
+from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands
 from shapelens.types import INT32, INT64
 
 
@@ -14,17 +14,24 @@ def _refuse_channels_last(is_last: bool) -> bool:
     return False
 
 
+def _overhang(node: Operands) -> tuple[int, int] | None:
+    """In the valid mode MindSpore rounds a negative count up to 1, and the kernel of 2.10 takes more of those."""
+    if str(node.op.attributes.get("pad_mode")).lower() not in ("2", "valid"):
+        return None
+    return 2, int(node.op.version < 210)
+
+
 bind = TABLE.binder("pooling")
 
-bind(
-    "MaxPool AvgPool MaxPoolV1 AvgPoolV1",
-    pooling.pool,
-    kernel=Input(1, "kernel_size", "ksize"),
-    strides=Input(2, "strides"),
-    same=same_padding(3),
-    channels_last=channels_last(4),
-    pick=(0,),
-)
+PLANE: dict[str, Any] = {
+    "kernel": Input(1, "kernel_size", "ksize"),
+    "strides": Input(2, "strides"),
+    "same": same_padding(3),
+    "channels_last": channels_last(4),
+    "pick": (0,),
+}
+bind("AvgPool MaxPoolV1 AvgPoolV1", pooling.pool, **PLANE)
+bind("MaxPool", pooling.pool, overhang=Computed(_overhang), **PLANE)
 bind(
     "MaxPoolWithArgmax",
     pooling.pool,
@@ -34,17 +41,17 @@ bind(
     channels_last=channels_last().via(_refuse_channels_last),
     index_dtype=INT32,
 )
-bind(
-    "MaxPool3D AvgPool3D",
-    pooling.pool,
-    axes=3,
-    kernel=Attr("kernel_size"),
-    strides=Attr("strides"),
-    pads=Attr("pad", "pad_list"),
-    same=same_padding(),
-    ceil=Attr("ceil_mode"),
-    pick=(0,),
-)
+VOLUME: dict[str, Any] = {
+    "axes": 3,
+    "kernel": Attr("kernel_size"),
+    "strides": Attr("strides"),
+    "pads": Attr("pad", "pad_list"),
+    "same": same_padding(),
+    "ceil": Attr("ceil_mode"),
+    "pick": (0,),
+}
+bind("AvgPool3D", pooling.pool, **VOLUME)
+bind("MaxPool3D", pooling.pool, overhang=Computed(_overhang), **VOLUME)
 DILATED: dict[str, Any] = {
     "kernel": Attr("kernel_size", "ksize"),
     "strides": Attr("strides"),

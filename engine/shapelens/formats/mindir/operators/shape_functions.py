@@ -197,6 +197,27 @@ def _meshgrid(ctx: Context, vectors: Tensors, indexing: int) -> Tuples:
     return [*others[1::-1], *others[2:]] if indexing == 1 else others
 
 
+def _mask_shape(ctx: Context, gathered: Tensor, mask: Tensor) -> Tuples:
+    return [(*mask.shape, *[1] * (gathered.rank - mask.rank))]
+
+
+def _image_sizes(ctx: Context, x: Tensor, state: bool | None = None) -> Tuples:
+    """The state says whether the channels come first, as they do without one."""
+    return [x.shape[1:-1] if state is False else x.shape[2:]]
+
+
+def _has_batch(ctx: Context, x: Tensor, weight: Tensor) -> Tuples:
+    return [[int(x.rank == weight.rank)]]
+
+
+def _with_batch(ctx: Context, x: Tensor) -> Tuples:
+    return [padded(x.shape, 4)]
+
+
+def _as_matrices(ctx: Context, x: Tensor) -> Tuples:
+    return [(*x.shape, 1, 1)]
+
+
 def _row(rule: Rule, **arguments: object) -> Row:
     return Row(rule, "shape", 0, {"state": Attr("state"), **arguments}, None)
 
@@ -207,21 +228,31 @@ _FUNCTIONS = {
     "Concat": _row(_concat, parts=Inputs(), axis=Attr("state")),
     "Diagonal": _row(_diagonal),
     "ReduceShape": _row(_reduction),
+    "ResizeNearestNeighborV2": _row(_image_sizes),
     "Sort_1": _row(_sort_order),
     "g_calc_num_segment": _row(_axis_size),
+    "g_cdist": _row(_matrix_order),
     "g_concat": _row(_concat),
+    "g_conv1d_ext_shapecalc": _row(_has_batch),
+    "g_conv2d_ext_shapecalc": _row(_has_batch),
+    "g_conv3d_ext_shapecalc": _row(_has_batch),
+    "g_conv_transpose2d": _row(_with_batch),
     "g_dense_shapecalc0": _row(_dense),
     "g_dyn_size": _row(_size),
+    "g_dynamic_resize_nearest_neighbor": _row(_image_sizes),
+    "g_gather_drop_negative": _row(_mask_shape),
     "g_gather_reshape": _row(_batch_gather),
     "g_matmul_ext_bprop_bc_shapecalc": _row(_matmul_broadcast),
     "g_matmul_ext_bprop_shapecalc": _row(_matmul),
     "g_matmul_ext_transpose_perm_shapecalc": _row(_matrix_order),
+    "g_matrix_determinant": _row(_as_matrices),
     "g_meshgrid": _row(_meshgrid),
     "g_min_or_max_grad": _row(_kept_shape),
     "g_narrow": _row(_narrow),
     "g_prod_ext": _row(_product),
     "g_reduce_prod": _row(_product),
     "g_reduce_std": _row(_deviation),
+    "g_resize_nearest_neighbor": _row(_image_sizes),
     "g_select_broadcast": _row(_broadcast, operands=Inputs()),
     "g_select_ext": _row(_margins),
     "g_sort_2": _row(_sort_places),
