@@ -38,7 +38,7 @@ def test_sizes_failure_and_cause(view, name):
     expect(viewer.verdict).to_contain_text(re.compile("Fails at Concat.* 3[23] .* 3[23]"))
     expect(viewer.rows.get_by_label("fails").first).to_be_visible()
     viewer.tab("Problems")
-    expect(viewer.panel.locator(".value")).to_have_count(2)
+    expect(viewer.panel.locator(".shape")).to_have_count(2)
     assert sorted(re.findall(r"× (3[23]) ×", viewer.panel.inner_text())) == ["32", "33"]
 
     viewer.button("Why?").click()
@@ -132,8 +132,8 @@ def test_diff(server, visit, tmp_path, kind, mark, words):
     expect(viewer.page.get_by_role("treeitem", selected=True).get_by_label(mark)).to_be_visible()
     viewer.tab("Details")
     expect(viewer.panel).to_contain_text(words)
-    if kind == "onnx":
-        expect(viewer.page.get_by_role("treeitem", expanded=False).first).to_be_visible()
+    if kind == "mindir":
+        expect(viewer.row("blocks.0–1 ×2")).to_have_attribute("aria-expanded", "false")
         viewer.tab("Changes")
         assert viewer.serious_findings() == []
 

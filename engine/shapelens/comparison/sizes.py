@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from shapelens.analysis import Analysis
+from shapelens.analysis.usual_sizes import starting_sizes, ties
 from shapelens.comparison.ports import PortPair, axis_order, have_one_rank
 from shapelens.ir.traversal import ordered_symbols
 from shapelens.ir.values import VARYING, Tensor
-from shapelens.reports.viewer.sizes import starting_sizes, ties
 from shapelens.symbolic import Dim, Origin, Symbol, TooComplex, Truth, eq, evaluate, symbols_of
 from shapelens.symbolic.facts import may_equal
 from shapelens.symbolic.rewrite import Rewriter

@@ -77,6 +77,10 @@ class ControlFlow:
                     for parameter, argument in zip(target.function.inputs, target.arguments or (), strict=False):
                         self._passed[parameter].append(argument)
 
+    def is_subroutine(self, function: Function) -> bool:
+        """It is not just the way in to a loop or a branch."""
+        return function not in self.loops and not any(self.jumps[node].is_tail for node in self._sites[function])
+
     def changes(self, head: Function, index: int) -> bool:
         """Whether going round a loop may give one of its parameters another value."""
         own, inside = head.inputs[index], self.loops[head]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +12,7 @@ import orjson
 
 from shapelens.analysis import Analysis
 from shapelens.analysis.cost import CONVENTION, NONE
+from shapelens.analysis.usual_sizes import starting_sizes, ties
 from shapelens.reports.viewer.details import NODES_PER_PART, details_part
 from shapelens.reports.viewer.findings import findings
 from shapelens.reports.viewer.groups import nest, outermost_first
@@ -18,7 +20,6 @@ from shapelens.reports.viewer.inlining import sheet_of
 from shapelens.reports.viewer.kinds import Kinds
 from shapelens.reports.viewer.rows import OPERATOR, PLUMBING, Group, Row, Sheet
 from shapelens.reports.viewer.scopes import Path as ScopePath
-from shapelens.reports.viewer.sizes import starting_sizes, ties
 from shapelens.reports.viewer.structure import Structure
 from shapelens.reports.viewer.types import Types
 
@@ -68,15 +69,17 @@ class _Document:
 
     def write(self, folder: Path, extra: dict[str, Any]) -> None:
         rows = self._sheet.rows
-        parts: dict[str, object] = {"raw.json": [[port.index for port in row.inputs if port] for row in rows]}
-        for number, start in enumerate(range(0, len(rows), NODES_PER_PART)):
-            parts[f"nodes-{number}.json"] = orjson.Fragment(
-                _encoded(details_part(rows[start : start + NODES_PER_PART]))
-            )
-        parts["head.json"] = self._head() | extra | {"parts": list(parts)}
         folder.mkdir(parents=True, exist_ok=True)
-        for name, part in parts.items():
+        parts: list[str] = []
+
+        def save(name: str, part: object) -> None:
+            parts.append(name)
             (folder / name).write_bytes(_encoded(part))
+
+        save("raw.json", [[port.index for port in row.inputs if port] for row in rows])
+        for number, start in enumerate(range(0, len(rows), NODES_PER_PART)):
+            save(f"nodes-{number}.json", details_part(rows[start : start + NODES_PER_PART]))
+        save("head.json", self._head() | extra | {"parts": list(parts)})
 
     def _head(self) -> dict[str, Any]:
         analysis, sheet, types = self._analysis, self._sheet, self._types
@@ -155,4 +158,8 @@ def _costs(analysis: Analysis, rows: list[Row]) -> dict[str, Any]:
 
 
 def _encoded(part: object) -> bytes:
-    return orjson.dumps(part, option=orjson.OPT_NON_STR_KEYS)
+    try:
+        return orjson.dumps(part, option=orjson.OPT_NON_STR_KEYS)
+    except orjson.JSONEncodeError:
+        # orjson is far faster, but stops at 64 bits, which a count of parameters or a bound can pass.
+        return json.dumps(part).encode()

@@ -72,7 +72,7 @@ class Folder:
 
     def alias(self, port: Port, other: Port | None) -> None:
         port.sees = () if other is None else other.sees
-        port.items = other and other.items
+        port.items = None if other is None else other.items
 
     def node(self, node: Node, group: Group) -> Row:
         known = self.ports

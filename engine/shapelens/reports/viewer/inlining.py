@@ -223,7 +223,7 @@ class _Inliner:
 
     def _follow(self, node: Node, jump: Jump, target: Target, place: _Place) -> Walk:
         function = target.function
-        given = [[self._folder.port(name, place.group) for name in target.arguments or ()]]
+        given: list[Ports] = [[self._folder.port(name, place.group) for name in target.arguments or ()]]
         if function in self._flow.joins:
             arrivals = self._arrivals[function]
             arrivals.append((given[0], place.group))
@@ -231,9 +231,8 @@ class _Inliner:
                 return None
             given = [arguments for arguments, _ in arrivals]
             place = self._around(place, [group for _, group in arrivals])
-        elif len(jump.targets) == 1 and not jump.is_tail and function not in self._flow.loops:
-            if not any(each in self._flow.jumps and self._flow.jumps[each].is_tail for each in function.nodes):
-                place = place._replace(group=self._frame(place, self._model.label(function.name), "function", node))
+        elif len(jump.targets) == 1 and not jump.is_tail and self._flow.is_subroutine(function):
+            place = place._replace(group=self._frame(place, self._model.label(function.name), "function", node))
         return (yield from self._enter(function, given, place, node))
 
     def _operator_with_bodies(self, node: Node, jump: Jump, place: _Place, ports: list[Port | None]) -> Walk:

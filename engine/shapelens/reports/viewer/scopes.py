@@ -147,9 +147,9 @@ class Scopes:
         before = sources[-1]
         behind = _through_class(before, claim)
         # A node that joins two results, as a residual Add does, ends a block and does not begin the next.
-        if ahead and (len(sources) == 1 or any(each[: len(ahead)] == ahead for each in sources)):
-            if not behind or (ahead == claim != behind and len(sources) == 1):
-                return ahead
+        may_enter = len(sources) == 1 or any(each[: len(ahead)] == ahead for each in sources)
+        if ahead and may_enter and (not behind or (ahead == claim != behind and len(sources) == 1)):
+            return ahead
         if behind:
             return behind
         shared = _common(before, before[:-1] if following is None else following)

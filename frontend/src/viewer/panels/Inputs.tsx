@@ -160,11 +160,7 @@ function InputEditor({ session, inputs }: Props & { inputs: ModelInput[] }) {
         )}
       </div>
       {control === "bool" && (
-        <select
-          aria-label={`${name} value`}
-          defaultValue={given}
-          onChange={({ currentTarget }) => fix(currentTarget.value)}
-        >
+        <select aria-label={`${name} value`} value={given} onChange={({ currentTarget }) => fix(currentTarget.value)}>
           <option value="">any value</option>
           <option>true</option>
           <option>false</option>

@@ -6,6 +6,10 @@ import type { Host } from "../host";
 import { layoutInWorker } from "../layout/client";
 import { Session } from "./session";
 import { Store } from "./store";
+import { DEFAULT_VIEW } from "./view";
+
+/** Nodes and groups are known by number, which means nothing in another document. */
+const NOTHING_CHOSEN = { open: undefined, selection: undefined, why: undefined };
 
 /** Opens the document that the view asks for: the page's own, or one analysed under other assumptions. */
 export class Documents {
@@ -28,7 +32,11 @@ export class Documents {
         this.session.peek()?.close();
         this.session.value = new Session(parts, store, host, ready, (next) => this.analyse(next));
       });
-      opened.catch(store.report);
+      opened.catch((error) => {
+        store.report(error);
+        // The model as it was uploaded is more use than an empty page.
+        if (current && request.peek()) store.adjust({ ...DEFAULT_VIEW, ...NOTHING_CHOSEN, request: undefined });
+      });
       return () => {
         current = false;
       };
@@ -60,10 +68,10 @@ export class Documents {
       const { head } = await this.open(request);
       const before = this.session.peek()?.head;
       const same = String(before?.nodes.group) === String(head.nodes.group);
-      if (!same) store.camera.value = undefined;
       const names = new Set(head.program.symbols.map(({ name }) => name));
       const sizes = Object.fromEntries(Object.entries(store.view.peek().sizes).filter(([name]) => names.has(name)));
-      store.go({ request, sizes, why: undefined, ...(same ? {} : { open: undefined, selection: undefined }) });
+      store.go({ request, sizes, why: undefined, ...(same ? {} : NOTHING_CHOSEN) });
+      if (!same) store.camera.value = undefined;
     } catch (error) {
       store.report(error);
     } finally {

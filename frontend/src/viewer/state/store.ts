@@ -21,7 +21,7 @@ export class Store {
       const { view, camera } = parseView(location.hash);
       batch(() => {
         this.view.value = view;
-        this.camera.value = camera;
+        this.camera.value = camera ?? this.camera.value;
       });
     });
     effect(() => {

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from shapelens.analysis import Analysis
-from shapelens.reports.viewer.sizes import starting_sizes, ties
+from shapelens.analysis.usual_sizes import starting_sizes, ties
 from shapelens.symbolic import evaluate
 
 SIZES_SHOWN = 6

@@ -1,11 +1,11 @@
-"""Which input sizes belong together, and the legal ones at which the sliders start."""
+"""Which input sizes belong together, and the legal ones at which sliders start and costs are compared."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from contextlib import suppress
 
-from shapelens.analysis import Analysis
+from shapelens.analysis.result import Analysis
 from shapelens.ir.values import Tensor
 from shapelens.symbolic import Dim, Origin, Symbol, evaluate, ge
 from shapelens.symbolic.program import Program
