@@ -131,7 +131,9 @@ def export(
     if _is_rejected(analysis, changed):
         return _refused(analysis)
     result.files = formats.write(changed, path, weights=options.weights, keep=keep)
-    result.inputs = {changed.label(name): value_text(analysis, analysis.values[name]) for name in changed.main.inputs}
+    # A tensor that became an input may have another label in the new file.
+    label = formats.read(result.files[0]).label if options.cuts else changed.label
+    result.inputs = {label(name): value_text(analysis, analysis.values[name]) for name in changed.main.inputs}
     result.notes += _notes(analysis, changed, options)
     if not options.cuts:
         result.legal_sizes = analysis.contract.words

@@ -79,5 +79,7 @@ def decode(model: Model, tensor: Weight | TensorData) -> NDArray[Any]:
     data = tensor.data if isinstance(tensor, Weight) else tensor
     if data.encoding == "raw" or data.content is None:
         return raw_array(data)
+    if data.encoding == "compressed":
+        raise ModelFileError("This tensor is compressed, so its values cannot be read; open the uncompressed model.")
     array: NDArray[Any] = import_module(f"{__name__}.{model.format}.encodings").decode(model, tensor)
     return array

@@ -26,6 +26,8 @@ from shapelens.ir.data import CHUNK_BYTES
 ALWAYS_ALLOWED_BYTES = 1 << 30
 MAX_EXPANSION = 20
 """An archive may expand to this many times its size, or to `ALWAYS_ALLOWED_BYTES` if that is more."""
+MAX_PATH_STEPS = 64
+_MAX_HEADER_BYTES = 1 << 20
 
 _OPENERS: dict[str | None, Callable[..., Any]] = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open, "tar": open}
 _ZIPPED_FORMATS = {"data.pkl": foreign.PYTORCH, "model.weights.h5": foreign.KERAS}
@@ -57,7 +59,15 @@ def unpack(archive: Path, folder: Path) -> list[Path]:
             raise ModelFileError(f"{archive.name} holds two files of one name; pack it again.") from None
         if isinstance(error, NotImplementedError):
             raise ModelFileError(f"{archive.name} uses an unusual compression; pack it again with Deflate.") from None
-        damage = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, ValueError)
+        damage = (
+            zipfile.BadZipFile,
+            tarfile.TarError,
+            lzma.LZMAError,
+            zlib.error,
+            EOFError,
+            ValueError,
+            RecursionError,
+        )
         # gzip and bz2 report damage as an OSError without a number.
         if isinstance(error, damage) or (isinstance(error, OSError) and error.errno is None):
             raise ModelFileError(f"{archive.name} is a damaged or cut-short archive; download it again.") from None
@@ -74,6 +84,8 @@ def _extract(archive: Path, folder: Path, limit: int, written: list[Path]) -> No
         inner = PureWindowsPath(unicodedata.normalize("NFC", name))
         if inner.anchor or ".." in inner.parts:
             raise ModelFileError(f"{archive.name} has the path {name!r}, which leads outside it; pack it again.")
+        if len(inner.parts) > MAX_PATH_STEPS:
+            raise ModelFileError(f"{archive.name} nests folders more than {MAX_PATH_STEPS} deep; pack only the model.")
         if content is None or any(map(is_litter, inner.parts)):
             continue
         target = folder.joinpath(*inner.parts)
@@ -100,6 +112,9 @@ def _zip_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] | N
                 raise ModelFileError(f"{archive.name} {cause}.")
         if any(member.flag_bits & _ENCRYPTED for member in members):
             raise ModelFileError(f"{archive.name} is protected by a password; pack it again without one.")
+        # zipfile unpacks the other methods with no bound on what one step gives.
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+            raise NotImplementedError
         _require_room(archive, limit, limit - sum(member.file_size for member in members))
         for member in members:
             with zipped.open(member) as content:
@@ -115,6 +130,16 @@ def _zip_name(member: zipfile.ZipInfo) -> str:
     return member.filename
 
 
+class _TarMember(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header into memory, whatever its size."""
+
+    def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
+        if not self.isreg() and self.size > _MAX_HEADER_BYTES:
+            raise tarfile.ReadError
+        member: tarfile.TarInfo = super()._proc_member(tar)  # type: ignore[misc]
+        return member
+
+
 def _stream_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] | None]]:
     with _OPENERS[kind_of(archive)](archive, "rb") as stream:
         is_tar = stream.read(tarfile.BLOCKSIZE).startswith(b"ustar", 257)
@@ -122,7 +147,7 @@ def _stream_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] 
         if not is_tar:
             yield archive.stem, stream
             return
-        with tarfile.open(fileobj=stream, mode="r:") as tar:
+        with tarfile.open(fileobj=stream, mode="r:", tarinfo=_TarMember) as tar:
             for member in tar:
                 _require_room(archive, limit, limit - member.offset_data - member.size)
                 yield member.name, tar.extractfile(member) if member.isreg() else None

@@ -14,7 +14,6 @@ from shapelens.ir.graph import CONSTANT, Declared, Model, Node
 from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import NEVER, UNKNOWN, Monad, Scalar, Tensor, Unknown, Value
 from shapelens.rules import control
-from shapelens.rules.table import PLUMBING
 from shapelens.transform.fold import constants_for
 from shapelens.transform.graphs import needed_names, pruned, rule_of, with_main
 from shapelens.transform.scopes import keys_in_scope
@@ -46,9 +45,8 @@ def cut_scope(model: Model, values: Mapping[str, Value], scope: str, paths: Mapp
             keys.update(node.outputs)
     read_outside = {*main.outputs}
     for node in reversed(main.nodes):
-        # Plumbing that leads only to a monad orders effects and is no reader.
-        is_plumbing = model.operators.family(node.op) == PLUMBING
-        is_idle = isinstance(values.get(node.key), Monad) or (is_plumbing and read_outside.isdisjoint(node.outputs))
+        # A node whose result only the scope reads, such as a Shape, is no reader; nor is one that orders effects.
+        is_idle = read_outside.isdisjoint(node.outputs) or isinstance(values.get(node.key), Monad)
         if node not in inside and not is_idle:
             read_outside.update(part.reads(node))
     made = [name for node in main.nodes if node in inside for name in node.outputs if name in read_outside]

@@ -16,7 +16,7 @@ def keys_in_scope(scope: str, paths: Mapping[str, Sequence[str]]) -> set[str]:
     """`layers.1`, `layers/1` and MindSpore's `layers-CellList/1-Block` are alike, and leading steps may be left out."""
     dotted = {key: _dotted(path) for key, path in paths.items()}
     for spelling in (scope, _CELL_CLASS.sub("", scope)):
-        wanted = _dotted(filter(None, spelling.removeprefix("Default/").split("/")))
+        wanted = _dotted(step for step in spelling.split("/") if step not in ("", "Default"))
         matches: dict[str, set[str]] = {}
         for key, path in dotted.items():
             before, found, _ = f".{path}.".partition(f".{wanted}.")

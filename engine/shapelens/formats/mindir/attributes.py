@@ -12,12 +12,9 @@ from shapelens.formats.mindir.dtypes import dtype_of
 from shapelens.formats.mindir.schema import SCHEMA, Kind
 from shapelens.formats.protobuf import Message
 from shapelens.formats.wire import Piece, content_of
-from shapelens.ir.data import TensorData
+from shapelens.ir.data import MAX_RANK, TensorData, is_possible
 from shapelens.ir.graph import Attribute, Functor
 from shapelens.ir.values import IO_MONAD, U_MONAD, Scalar
-
-MAX_RANK = 64
-MAX_COUNT = 1 << 62
 
 PLAIN_VALUES: dict[int, Attribute] = {
     Kind.NONE: None,
@@ -45,7 +42,7 @@ def tensor_data(tensor: Message, content: Piece | None = None) -> TensorData:
     shape = tuple(tensor.dims[:])
     dtype = dtype_of(tensor.data_type)
     data = TensorData(dtype, shape, content or content_of(tensor.raw_data))
-    if len(shape) > MAX_RANK or min(shape, default=0) < 0 or data.count > MAX_COUNT:
+    if len(shape) > MAX_RANK or not is_possible(shape):
         raise ModelFileError(
             f'The constant "{tensor.name}" has the impossible shape {list(shape[:8])}; export the model again.'
         )

@@ -8,10 +8,11 @@ from typing import Any, cast
 
 from shapelens import types
 from shapelens.errors import ModelFileError
-from shapelens.formats.mindir.attributes import MAX_RANK, nested
+from shapelens.formats.mindir.attributes import nested
 from shapelens.formats.mindir.dtypes import dtype_of
 from shapelens.formats.mindir.schema import FREE_RANK, SCHEMA, STORED_SHAPE, Kind
 from shapelens.formats.protobuf import Message
+from shapelens.ir.data import MAX_RANK
 from shapelens.ir.graph import Declared, Function
 
 OTHER = Declared("other")
