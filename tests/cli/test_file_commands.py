@@ -64,8 +64,9 @@ def test_calls_marks_the_branch_that_sizes_rule_out():
     assert "not run at these sizes" in run("calls", path, "--shape", "5,5").stdout
 
 
-def test_infer_imports_no_heavy_library():
-    call = f"main(['infer', {str(UNET)!r}])"
+@pytest.mark.parametrize("name", ["mindir/net_unet", "lite/net_unet", "onnx/net_unet_script"])
+def test_infer_imports_no_heavy_library(name):
+    call = f"main(['infer', {str(model_path(name))!r}])"
     code = f"import sys\nfrom shapelens_cli.main import main\ntry: {call}\nfinally: print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "shapelens.analysis" in loaded

@@ -10,14 +10,12 @@ from operator import add, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from flatbuffers import packer
-
 from shapelens.errors import ModelFileError
 from shapelens.formats.lite.schema import OPERATORS, SCALARS, fields_of
 
-_unsigned = packer.uoffset.unpack_from
-_signed = packer.soffset.unpack_from
-_short = packer.voffset.unpack_from
+_unsigned = SCALARS["u32"].unpack_from
+_signed = SCALARS["i32"].unpack_from
+_short = struct.Struct("<H").unpack_from
 
 _SHORT_VECTORS = {code: [struct.Struct(f"<{count}{code}").unpack_from for count in range(8)] for code in "Iiqf"}
 _SHORT_BYTES = 64
@@ -99,7 +97,7 @@ class Buffer:
         for offset, slot in present:
             if offset < end:
                 raise Damaged(f"the fields of a {table} overlap")
-            scalar = SCALARS.get(fields[slot].kind, packer.uoffset)
+            scalar = SCALARS.get(fields[slot].kind, SCALARS["u32"])
             layout += f"{offset - end}x{scalar.format[-1]}"
             end = offset + scalar.size
         found = {slot: index for index, (_, slot) in enumerate(present)}

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from functools import cache
 from pathlib import Path
+from struct import Struct
 from typing import NamedTuple
-
-from flatbuffers import packer
 
 IDENTIFIER = b"MSL2"
 
+# The flatbuffers package has these too, but importing it imports NumPy.
 SCALARS = {
-    "bool": packer.boolean,
-    "i8": packer.int8,
-    "u8": packer.uint8,
-    "i32": packer.int32,
-    "u32": packer.uint32,
-    "i64": packer.int64,
-    "f32": packer.float32,
-    "f64": packer.float64,
+    "bool": Struct("<?"),
+    "i8": Struct("<b"),
+    "u8": Struct("<B"),
+    "i32": Struct("<i"),
+    "u32": Struct("<I"),
+    "i64": Struct("<q"),
+    "f32": Struct("<f"),
+    "f64": Struct("<d"),
 }
 
 _TABLES = {
