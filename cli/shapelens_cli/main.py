@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import importlib
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 import click
 
 from shapelens.errors import ShapelensError
+from shapelens.text import printable
+from shapelens_cli import progress
 
 ON_FILES = ("infer", "symbolic", "explain", "calls", "cost", "export", "diff", "check")
 WITH_A_SERVER = ("view", "serve", "token", "link", "push")
@@ -30,16 +33,24 @@ class Commands(click.Group):
         if args and args[0] in ON_FILES:
             # These runs are short and make little garbage; collecting it would triple their time.
             gc.disable()
+            # Python collects once more as it exits, even so.
+            atexit.register(gc.freeze)
+            progress.start(ctx)
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except ShapelensError as error:
-            from shapelens.text import printable
-
+            progress.stop()
             click.echo(f"error: {printable(str(error))}", err=True)
             ctx.exit(2)
+        except MemoryError:
+            progress.stop()
+            click.echo("error: The model needs more memory than there is; use a larger machine.", err=True)
+            ctx.exit(2)
+        finally:
+            progress.stop()
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

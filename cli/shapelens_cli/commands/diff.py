@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import gc
 from pathlib import Path
 
 import click
@@ -28,7 +27,6 @@ def command(
     """
     if markdown and as_json:
         raise click.UsageError("Choose one of --markdown and --json.")
-    gc.disable()
     from shapelens.comparison import analyse_alike, diff
     from shapelens.reports.diff import diff_json, diff_markdown, diff_text
 

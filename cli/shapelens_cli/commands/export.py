@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import gc
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,6 @@ def command(
 
     A number in --shape pins a size. A name frees it, also where constants hold the old size.
     """
-    gc.disable()
     options = ExportOptions.from_json(chosen)
     if only_arguments == (output is not None) or (only_arguments and options != ExportOptions()):
         raise click.UsageError("Give either -o with the file to write, or --args with only the sizes.")

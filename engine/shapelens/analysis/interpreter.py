@@ -10,6 +10,7 @@ import itertools
 from collections.abc import Callable, Generator
 from typing import Any, TypeAlias
 
+from shapelens import progress
 from shapelens.analysis.frames import Frame, Frames
 from shapelens.analysis.fresh import FreshSymbols
 from shapelens.analysis.loops import Running, generalise
@@ -84,6 +85,7 @@ class Interpreter:
                 answer = done.value
                 if not stack:
                     assert isinstance(answer, Activation)
+                    progress.begin("Working out the results")
                     return answer
 
     def frame(self, target: Target, *, general: bool = False, trip: int = 0) -> Frame:
@@ -117,6 +119,8 @@ class Interpreter:
         values = activation.values = _Values(zip(free + function.inputs, activation.arguments, strict=True))
         values.outer = self._outer
         self._steps += len(function.nodes) + 1
+        if function is self.model.main:
+            progress.begin("Analysing", lambda: len(activation.outcomes) / (len(function.nodes) or 1))
         look_up, known, record = values.__getitem__, self.outcomes.known.get, activation.outcomes.append
         for node in function.nodes:
             operands, outputs = tuple(map(look_up, node.inputs)), node.outputs

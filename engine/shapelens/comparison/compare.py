@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from shapelens import progress
 from shapelens.analysis import Analysis
 from shapelens.analysis.names import listed
 from shapelens.comparison.costs import cost_changes
@@ -16,6 +17,7 @@ from shapelens.ir.graph import Model
 
 def diff(before: Analysis, after: Analysis) -> Diff:
     """Both should be analysed under the same request; their inputs' dimensions need not have the same names."""
+    progress.begin("Comparing")
     interface = Interface(before, after)
     found = Diff(before, after, compares_nodes=before.model.format == after.model.format)
     found.interface = interface.changes()

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shapelens import progress
 from shapelens.errors import ModelFileError
 from shapelens.formats.detect import ARCHIVES, FORMATS, kind_of
 from shapelens.formats.wire import MAX_NODES, too_many_nodes
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 def read(path: str | os.PathLike[str]) -> Model:
     """Read a model from its file, or from a folder or archive that holds one. Only content decides the format."""
     path = Path(path)
+    progress.begin(f"Reading {path.name}")
     # Reading makes many objects and no garbage, so the collector would only double its time.
     collects = gc.isenabled()
     gc.disable()
@@ -40,6 +42,7 @@ def read(path: str | os.PathLike[str]) -> Model:
             gc.enable()
     if sum(len(function.nodes) for function in model.functions.values()) > MAX_NODES:
         raise too_many_nodes(path)
+    progress.begin("Analysing")
     return model
 
 
@@ -67,6 +70,7 @@ def write(model: Model, path: Path, *, weights: bool = True, keep: Iterable[Path
             f"The weights in {model.missing_files[0]} are missing or cut short; "
             "put that file beside the model, or export without weights."
         )
+    progress.begin(f"Writing {path.name}")
     with Output(path, [*model.files, *keep]) as output:
         import_module(f"{__name__}.{model.format}.writer").write(model, output, weights=weights)
     return output.files
