@@ -19,7 +19,7 @@ from typing import IO, Any
 
 from shapelens.errors import ModelFileError
 from shapelens.formats import foreign
-from shapelens.formats.detect import ARCHIVES, kind_of
+from shapelens.formats.detect import kind_of
 from shapelens.formats.folders import MAX_FILES, is_litter
 from shapelens.ir.data import CHUNK_BYTES
 
@@ -32,10 +32,6 @@ _MAX_HEADER_BYTES = 1 << 20
 _OPENERS: dict[str | None, Callable[..., Any]] = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open, "tar": open}
 _ZIPPED_FORMATS = {"data.pkl": foreign.PYTORCH, "model.weights.h5": foreign.KERAS}
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-
-
-def is_archive(path: Path) -> bool:
-    return kind_of(path) in ARCHIVES
 
 
 def unpacked(archive: Path) -> Path:
