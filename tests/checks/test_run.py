@@ -1,3 +1,4 @@
+import onnx
 import pytest
 
 import shapelens
@@ -69,3 +70,15 @@ def test_only_a_change_that_breaks_callers_fails(tmp_path, change, verdict):
 def test_sizes_are_held_to_the_graphs_own_contract():
     found = verdicts(model_path("mindir/net_unet"), 'sizes.good = "1,3,256,256"\nsizes.odd = "1,3,250,256"')
     assert (found["Sizes good"], found["Sizes odd"]) == ("passed", "failed")
+
+
+def test_a_baseline_that_fails_decides_nothing(tmp_path):
+    old = save_conv(tmp_path / "old.onnx", shape=(1, 3, 2, 2))
+    assert verdicts(save_conv(tmp_path / "new.onnx", filters=4), "", against=old)["No breaking change"] == "undecided"
+
+
+def test_an_output_whose_size_now_depends_on_the_data_does_not_pass(tmp_path):
+    for op in ("Relu", "Unique"):
+        text = f'<ir_version: 8, opset_import: ["": 17]> g (float[8] x) => (float[?] y) {{ y = {op}(x) }}'
+        onnx.save(onnx.parser.parse_model(text), tmp_path / f"{op}.onnx")
+    assert verdicts(tmp_path / "Unique.onnx", "", against=tmp_path / "Relu.onnx")["No breaking change"] == "undecided"

@@ -8,14 +8,18 @@ from pathlib import Path
 
 import click
 
+from shapelens.errors import ShapelensError
+
 PARTS = ("files", "uploads", "work", "cache", "queue")
 
 
 def prepare() -> Path:
     folder = Path(os.environ.get("SHAPELENS_DATA") or click.get_app_dir("shapelens")).expanduser().resolve()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for part in PARTS:
-        (folder / part).mkdir(mode=0o700, exist_ok=True)
+    try:
+        for path in (folder, *(folder / part for part in PARTS)):
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ShapelensError(f"Cannot keep data in {folder} ({error.strerror}); set SHAPELENS_DATA.") from None
     return folder
 
 

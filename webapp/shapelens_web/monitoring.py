@@ -1,6 +1,6 @@
 """The health and Prometheus endpoints."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 
 from django.conf import settings
@@ -18,6 +18,17 @@ from prometheus_client.registry import Collector
 from shapelens_web.api.errors import error_response
 from shapelens_web.jobs.models import Job, State
 from shapelens_web.registry.models import Blob, Version
+
+
+def answer_probes_by_any_name(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Probes and scrapers call a container by its own name or address, which the check of the host would refuse."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path in ("/healthz", "/metrics"):
+            request.META["HTTP_HOST"] = "localhost"
+        return respond(request)
+
+    return middleware
 
 
 @login_not_required

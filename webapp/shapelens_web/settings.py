@@ -1,40 +1,28 @@
 """Django settings. With no environment everything lives in one data folder; docs/deployment.md lists the variables."""
 
 import hashlib
-import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import dj_database_url
-
-from shapelens_web import data_folder
+from shapelens_web import data_folder, environment
 
 PACKAGE_DIR = Path(__file__).parent
 MIB = 1 << 20
 
-
-def _text(name: str, default: str = "") -> str:
-    return os.environ.get(f"SHAPELENS_{name}") or default
-
-
-def _number(name: str, default: int) -> int:
-    return int(_text(name, str(default)))
-
-
 DATA_DIR = data_folder.prepare()
-PUBLIC_URL = _text("PUBLIC_URL").rstrip("/")
-OPEN_SIGNUP = _text("OPEN_SIGNUP") == "1"
-METRICS_TOKEN = _text("METRICS_TOKEN")
-S3_BUCKET = _text("S3_BUCKET")
-REDIS_URL = os.environ.get("REDIS_URL", "")
+PUBLIC_URL = environment.public_url()
+OPEN_SIGNUP = environment.choice("OPEN_SIGNUP", "0", "1") == "1"
+METRICS_TOKEN = environment.text("METRICS_TOKEN")
+S3_BUCKET = environment.bucket()
+REDIS_URL = environment.address("REDIS_URL", "redis", "rediss", "redis+socket")
 
-MAX_FILE_BYTES = _number("MAX_FILE_MB", 50 * 1024) * MIB
-JOB_SLOTS = _number("JOB_SLOTS", 2)
-JOB_SECONDS = _number("JOB_SECONDS", 600)
-JOB_MEMORY_BYTES = _number("JOB_MEMORY_MB", 4096) * MIB
-JOB_LEASE_SECONDS = _number("JOB_LEASE_SECONDS", 15)
-VIEWER_JOBS_PER_MINUTE = _number("VIEWER_JOBS_PER_MINUTE", 20)
+MAX_FILE_BYTES = environment.number("MAX_FILE_MB", 50 * 1024) * MIB
+JOB_SLOTS = environment.number("JOB_SLOTS", 2)
+JOB_SECONDS = environment.number("JOB_SECONDS", 600)
+JOB_MEMORY_BYTES = environment.number("JOB_MEMORY_MB", 4096) * MIB
+JOB_LEASE_SECONDS = environment.number("JOB_LEASE_SECONDS", 15)
+VIEWER_JOBS_PER_MINUTE = environment.number("VIEWER_JOBS_PER_MINUTE", 20, least=0)
 
 INSTALLED_APPS = [
     "shapelens_web.dashboard",
@@ -53,10 +41,12 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "shapelens_web.monitoring.answer_probes_by_any_name",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "shapelens_web.logs.log_requests",
+    "shapelens_web.screening.screen_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -91,7 +81,8 @@ WHITENOISE_USE_FINDERS = True
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASES: dict[str, Any] = {
-    "default": {
+    "default": environment.postgresql()
+    or {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": data_folder.database_file(DATA_DIR),
         "CONN_MAX_AGE": None,
@@ -101,8 +92,6 @@ DATABASES: dict[str, Any] = {
             "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL",
         },
     }
-    if not os.environ.get("DATABASE_URL")
-    else dj_database_url.config(conn_max_age=60, conn_health_checks=True)
 }
 # Sign-in attempts are counted here, so every process must see it, and a flood must not evict the counts.
 CACHES = {
@@ -116,7 +105,7 @@ CACHES = {
 }
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "uploads"
 
-SECRET_KEY = _text("SECRET_KEY") or data_folder.secret_key(DATA_DIR)
+SECRET_KEY = environment.text("SECRET_KEY") or data_folder.secret_key(DATA_DIR)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 # Cookies ignore ports, so two installations on one machine would sign each other out.
@@ -130,6 +119,8 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+elif not PUBLIC_URL:  # Only loopback names are answered, where TLS has nothing to protect.
+    SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W008", "security.W012", "security.W016"]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -156,16 +147,16 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_SESSION_REMEMBER = True
-ALLAUTH_TRUSTED_PROXY_COUNT = _number("PROXIES", 0)
+ALLAUTH_TRUSTED_PROXY_COUNT = environment.number("PROXIES", 0, least=0)
 
-EMAIL_HOST = _text("SMTP_HOST")
-EMAIL_PORT = _number("SMTP_PORT", 587)
-EMAIL_HOST_USER = _text("SMTP_USER")
-EMAIL_HOST_PASSWORD = _text("SMTP_PASSWORD")
+EMAIL_HOST = environment.text("SMTP_HOST")
+EMAIL_PORT = environment.number("SMTP_PORT", 587)
+EMAIL_HOST_USER = environment.text("SMTP_USER")
+EMAIL_HOST_PASSWORD = environment.text("SMTP_PASSWORD")
 EMAIL_USE_SSL = EMAIL_PORT == 465
 EMAIL_USE_TLS = bool(EMAIL_HOST_USER) and not EMAIL_USE_SSL
 EMAIL_TIMEOUT = 20
-DEFAULT_FROM_EMAIL = _text("MAIL_FROM", f"shapelens@{ALLOWED_HOSTS[-1] if PUBLIC_URL else 'localhost'}")
+DEFAULT_FROM_EMAIL = environment.text("MAIL_FROM", f"shapelens@{ALLOWED_HOSTS[-1] if PUBLIC_URL else 'localhost'}")
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -199,6 +190,8 @@ SPECTACULAR_SETTINGS = {
 # A message only wakes a worker and may be lost, so nothing is retried, acknowledged late or kept.
 CELERY_IMPORTS = ["shapelens_web.jobs.worker"]
 CELERY_TASK_IGNORE_RESULT = True
+# On Celery's default queue a worker would take, and drop, the tasks of any other application on the same Redis.
+CELERY_TASK_DEFAULT_QUEUE = "shapelens"
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -206,7 +199,7 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "max_retries": 0}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 2, "max_retries": 0}
     CELERY_WORKER_DISABLE_PREFETCH = True
 else:
     CELERY_BROKER_URL = "filesystem://localhost"
@@ -225,8 +218,9 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "shapelens_web": {"level": _text("LOG_LEVEL", "WARNING").upper()},
+        "shapelens_web": {"level": environment.choice("LOG_LEVEL", "warning", "info", "debug", "error").upper()},
         # Its warnings quote paths, and those of sign-in and invitation links are secrets.
         "django": {"handlers": [], "level": "ERROR"},
+        "gunicorn.error": {"handlers": [], "propagate": True},
     },
 }

@@ -25,15 +25,16 @@ def command(model: Path, port: int, no_browser: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="shapelens-") as folder:
         os.environ.update(SHAPELENS_DATA=folder, DATABASE_URL="", REDIS_URL="")
         shapelens_web.setup()
+        from shapelens_web.accounts.credentials import create_sign_in_link
         from shapelens_web.server import installation, supervisor
 
         listener = supervisor.listen("127.0.0.1", port)
         owner = installation.prepare()
 
         def open_model() -> None:
-            link = supervisor.address_of(listener) + installation.link_to_new_version(owner, files)
-            click.echo(f"Open {link}\nCtrl-C stops the server.")
-            if not no_browser:
-                webbrowser.open(link)
+            address, page = supervisor.address_of(listener), installation.add_version(owner, files).get_absolute_url()
+            click.echo(f"Open {address}{create_sign_in_link(owner, page)}\nCtrl-C stops the server.")
+            if not no_browser:  # With a link of its own, since each works once.
+                webbrowser.open(address + create_sign_in_link(owner, page))
 
         supervisor.supervise(["web", "worker"], listener, open_model)

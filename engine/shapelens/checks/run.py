@@ -53,8 +53,13 @@ def _compatibility(alias: str | None, baseline: Diff | None) -> Outcome:
     name = f"No breaking change against {alias}" if alias else "No breaking change"
     if baseline is None:
         return Outcome(name, "undecided", f"there is no {alias} version to compare with")
-    if breaks := [f"{each.subject} {each.name}: {each.text}" for each in baseline.interface if each.breaking]:
+    breaking = [each for each in baseline.interface if each.breaking]
+    if breaks := [f"{each.subject} {each.name}".strip() + f": {each.text}" for each in breaking]:
         return Outcome(name, "failed", "; ".join(breaks[:3]) + (f"; and {len(breaks) - 3} more" if breaks[3:] else ""))
+    if not baseline.before.ok:
+        return Outcome(name, "undecided", f"the earlier version fails at {first_problem(baseline.before)}")
+    if baseline.undecided:
+        return Outcome(name, "undecided", f"the shape of {listed(baseline.undecided)} cannot be compared")
     outcome = unless_unknown(name, baseline.after, "no change was found that breaks a caller")
     return unless_unknown(name, baseline.before, outcome.detail) if outcome.verdict == "passed" else outcome
 

@@ -88,7 +88,8 @@ def requests(things):
         path = re.sub(r"<\w+:\w+>", lambda found, filled=filled: str(filled.get(found[0], "wrong")), route)
         for method in METHODS if "sign-out" not in route else ():
             name = f"{method} {route.removeprefix('/api/v1/').replace('<uuid:id>', 'ID')}"
-            yield name, method, f"{path}?offset=0&team={things['teams']}", known.get(name)
+            query = "offset=0" if method == "PUT" else f"team={things['teams']}"
+            yield name, method, f"{path}?{query}", known.get(name)
 
 
 def send(person, name, method, path, body):

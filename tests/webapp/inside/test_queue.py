@@ -83,6 +83,11 @@ def test_a_new_engine_analyses_a_version_again_when_it_is_opened(owner):
         assert b"Waiting for a worker" in owner.client.get(page).content
 
 
+def test_only_probes_may_use_another_host_name(owner):
+    statuses = [owner.client.get(path, HTTP_HOST="web:8000").status_code for path in ("/healthz", "/api/v1/me/")]
+    assert statuses == [200, 400]
+
+
 def test_metrics_need_their_token(owner, settings):
     owner.push()
     assert Person(token="").send("GET", "/metrics").status_code == 401

@@ -18,6 +18,7 @@ from shapelens_web.errors import NotFound
 from shapelens_web.registry.storage import store
 
 MAX_WAIT_SECONDS = 30
+PAGING = ("cursor", "limit")
 BINARY = {(200, "*/*"): OpenApiTypes.BINARY}
 
 
@@ -34,7 +35,7 @@ class InTeam(Body):
     team = serializers.UUIDField(required=False, help_text="Needed only by a caller with several teams.")
 
 
-class Filters(serializers.Serializer[Any]):
+class Filters(Body):
     """A list's query. Each field's `source` is its look-up."""
 
     team = serializers.UUIDField(required=False)
@@ -98,7 +99,8 @@ class Resource(GenericViewSet[Any]):
         return _validated(self.bodies[self.action](data=self.request.data))
 
     def query(self) -> dict[str, Any]:
-        return _validated(self.queries[self.action](data=self.request.query_params.dict()))
+        asked = {name: value for name, value in self.request.query_params.items() if name not in PAGING}
+        return _validated(self.queries[self.action](data=asked))
 
     def reply(self, row: object, *, created: bool = False, **more: object) -> Response:
         return Response(self.get_serializer(row).data | more, status=201 if created else 200)

@@ -1,8 +1,10 @@
 """The upload protocol over HTTP."""
 
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from django.db.models import QuerySet
+from django.http import UnreadablePostError
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -67,8 +69,9 @@ class Uploads(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, Resource):
             uploads.append(upload, stream, by=self.actor, **self.query(), length=content_length(request))  # type: ignore[arg-type]
         except (Refused, OSError):
             # A client whose body is left unread sees a broken pipe, and never the reason.
-            for _ in range(DRAINED_PIECES):
-                stream.read(uploads.PIECE_BYTES)
+            with suppress(UnreadablePostError):
+                for _ in range(DRAINED_PIECES):
+                    stream.read(uploads.PIECE_BYTES)
             raise
         return self.reply(upload)
 

@@ -15,8 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from shapelens_web.api.base import BINARY, Body, Filters, InTeam, Link, Resource, Wait, stored_file
-from shapelens_web.api.uploads import content_length
-from shapelens_web.errors import NotFound, TooLarge
+from shapelens_web.errors import NotFound, Refused
 from shapelens_web.jobs.routine import jobs_of
 from shapelens_web.jobs.services import wait_for
 from shapelens_web.registry import uploads, versions
@@ -25,7 +24,6 @@ from shapelens_web.registry.example import add_example
 from shapelens_web.registry.models import Gate, Status, Upload, Version, VersionFile
 
 MAX_FILES = 2000
-MAX_SINGLE_BYTES = 100 << 20
 
 
 @extend_schema_field(OpenApiTypes.OBJECT)
@@ -152,9 +150,9 @@ class Versions(mixins.ListModelMixin, mixins.DestroyModelMixin, Resource):
     @action(detail=False, methods=["post"], url_path="from-file", parser_classes=[MultiPartParser])
     def from_file(self, request: Request) -> Response:
         """Upload one file of up to 100 MiB and make a version of it, in a single request."""
-        if content_length(request) > MAX_SINGLE_BYTES:
-            raise TooLarge("A single request takes 100 MiB at most; send larger files through /api/v1/uploads/.")
         body = self.body()
+        if len(request.FILES.getlist("file")) > 1:
+            raise Refused("This takes one file; zip a model's files, or send each through /api/v1/uploads/.")
         team, file = self.actor.team(body.pop("team", None)), body.pop("file")
         upload = uploads.receive_whole(team, file, by=self.actor, path=file.name, size=file.size)
         version, created = versions.create_version(team, [upload], by=self.actor, **body)

@@ -10,10 +10,10 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, message: object, **_: Any) -> None:
+    def _put(self, queue: str, payload: object, **_: Any) -> None:  # type: ignore[override]
         name = f"{time.monotonic_ns()}_{uuid.uuid4()}"
         draft = Path(self.data_folder_out, f"{name}.part")
-        draft.write_text(dumps(message))
+        draft.write_text(dumps(payload))
         draft.replace(draft.with_name(f"{name}.{queue}.msg"))
 
 

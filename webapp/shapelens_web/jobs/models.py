@@ -77,10 +77,6 @@ class Job(TeamRow):
         return self.state not in UNFINISHED
 
     @property
-    def seconds(self) -> float | None:
-        return (self.ended_at - self.started_at).total_seconds() if self.started_at and self.ended_at else None
-
-    @property
     def storage_key(self) -> str:
         return f"{self.team_id}/results/{self.id}"
 

@@ -17,7 +17,7 @@ from shapelens_web.registry.models import Version
 logger = logging.getLogger(__name__)
 
 MAX_LOSSES = 3
-LOST = "Three workers in a row stopped while running this job; look at their logs, then retry it."
+LOST = "Three times, this job's worker stopped or lost its database or storage; look at its log, then retry."
 
 
 def wake_worker() -> None:

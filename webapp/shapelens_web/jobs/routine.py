@@ -45,7 +45,7 @@ def _start_checks(version: Version) -> None:
     if not checks:
         Version.objects.filter(id=version.id).update(check_job=None, checks=Gate.NONE)
         return
-    baseline = version.model.versions.filter(aliases__name=checks.against).first() if checks.against else None
+    baseline = version.model.aliased(checks.against)
     _adopt(version, "check_job", Kind.CHECK, {"checks": text, **OWN_NAMES}, baseline)
 
 

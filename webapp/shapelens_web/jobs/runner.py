@@ -18,6 +18,7 @@ from shapelens_web.jobs.models import Job, State
 from shapelens_web.jobs.processes import run_child
 from shapelens_web.registry.models import VersionFile
 from shapelens_web.registry.storage import store
+from shapelens_web.registry.versions import pass_over
 
 logger = logging.getLogger(__name__)
 
@@ -63,6 +64,8 @@ def run_job(job: Job) -> None:
             queue.release(job)
         elif not _finish(job, outcome):
             store().delete(job.results_key)
+        elif job.error_code == "bad_file":
+            pass_over(job)
     finally:
         lease.over.set()
         shutil.rmtree(work_folder(job), ignore_errors=True)
@@ -86,6 +89,10 @@ def _attempt(job: Job, lease: Lease) -> dict[str, Any] | None:
             "options": job.options,
         }
         outcome = run_child(order, on_stage=lease.set_stage, unwanted=lambda: lease.lost or stopping.is_set())
+        if outcome and (trace := outcome.pop("trace", None)):
+            logger.error("job failed in the engine", extra={"fields": {"job": job.id, "exception": trace}})
+        if outcome and (trace := outcome.pop("exception", None)):
+            logger.error("job failed in the engine", extra={"fields": {"job": job.id, "exception": trace}})
         if outcome and "error" not in outcome:
             lease.set_stage("saving")
             store().put_folder(job.results_key, folder / "results")

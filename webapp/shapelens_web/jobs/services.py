@@ -101,8 +101,11 @@ def submit(
     if kind not in (Kind.DIFF, Kind.CHECK) and against:
         raise Refused("Only a diff or a check takes `against`.")
     if kind == Kind.CHECK:
+        if unknown := options.keys() - {"checks"}:
+            raise Refused(f'A check has no option "{min(unknown)}"; it has checks.')
         options = {"checks": options.get("checks", version.model.checks)}
-        Checks.from_toml(str(options["checks"]))
+        alias = Checks.from_toml(str(options["checks"])).against
+        against = against or version.model.aliased(alias)
 
     job, created = enqueue(version, kind, request=request, options=options, against=against, user=by.user)
     if created or (can_differ_next_time(job) and queue.restart(job, user=by.user)):

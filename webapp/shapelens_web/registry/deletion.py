@@ -13,7 +13,7 @@ from shapelens_web.jobs.services import delete_jobs
 from shapelens_web.registry.models import Blob, Model, Project, Upload, Version, VersionFile
 from shapelens_web.registry.storage import discard
 from shapelens_web.registry.uploads import abandon, free_blobs
-from shapelens_web.registry.versions import last_readable
+from shapelens_web.registry.versions import find_new_baselines
 
 
 @transaction.atomic
@@ -28,10 +28,7 @@ def delete_version(version: Version, *, by: Actor) -> None:
     _delete_versions(siblings.filter(id=version.id))
     if newest := siblings.filter(variant=version.variant).order_by("number").last():
         siblings.filter(id=newest.id).update(is_latest=True)
-    for follower in followers:
-        follower.against = last_readable(version.model, follower.variant, follower.number)
-        follower.save(update_fields=["against"])
-        routine.start_jobs(follower)
+    find_new_baselines(followers)
     routine.check_again(version.model)
 
 

@@ -38,6 +38,9 @@ class Model(TeamRow):
     def get_absolute_url(self) -> str:
         return reverse("model", args=[self.id])
 
+    def aliased(self, alias: str | None) -> Version | None:
+        return self.versions.filter(aliases__name=alias).first() if alias else None
+
 
 class Status(models.TextChoices):
     PENDING = "pending"

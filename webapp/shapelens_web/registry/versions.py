@@ -14,6 +14,7 @@ from shapelens_web.accounts.models import Role, Team
 from shapelens_web.accounts.teams import lock_team
 from shapelens_web.errors import Conflict, NotFound, Refused
 from shapelens_web.jobs import routine
+from shapelens_web.jobs.models import Job
 from shapelens_web.registry.models import Blob, Model, Project, Status, Upload, Version, VersionFile
 from shapelens_web.registry.uploads import free_blobs, seal
 
@@ -104,7 +105,10 @@ def add_files(version: Version, uploads: Sequence[Upload], *, by: Actor) -> Vers
         by.log(
             version.team_id, "version.completed", f"added {', '.join(added)} to {version}", version.get_absolute_url()
         )
-        routine.start_jobs(version)
+        # Whatever was compared with it lacked these weights.
+        for each in (version, *version.model.versions.filter(against=version)):
+            routine.start_jobs(each)
+        routine.check_again(version.model)
         return version
 
 
@@ -132,10 +136,26 @@ def last_readable(model: Model, variant: str, before: int) -> Version | None:
     return earlier.exclude(status=Status.FAILED).order_by("number").last()
 
 
+@transaction.atomic
+def pass_over(analysis: Job) -> None:
+    """Versions that came before this analysis found its file unreadable get another baseline."""
+    followers = Version.objects.filter(against_id=analysis.version_id, against__analysis_job=analysis.id)
+    if followers.exists():
+        lock_team(analysis.team_id)
+        find_new_baselines(followers)
+
+
+def find_new_baselines(followers: Iterable[Version]) -> None:
+    for follower in followers:
+        follower.against = last_readable(follower.model, follower.variant, follower.number)
+        follower.save(update_fields=["against"])
+        routine.start_jobs(follower)
+
+
 def find_version(model: Model, reference: str) -> Version:
     """By alias, by number (`3` or `v3`), or the newest with this label."""
     number = reference.removeprefix("v")
-    found = model.versions.filter(aliases__name=reference).first()
+    found = model.aliased(reference)
     if found is None and number.isdecimal() and len(number) < 10:
         found = model.versions.filter(number=int(number)).first()
     found = found or model.versions.filter(label=reference).order_by("number").last()
@@ -177,4 +197,4 @@ def _name_for(manifest: Manifest) -> str:
     """The name of the likeliest graph file, or of its folder where the file is only called `model`."""
     graph = min(map(PurePosixPath, manifest), key=lambda path: (path.suffix.lower() not in GRAPH_SUFFIXES, path))
     name = graph.parent.name if graph.stem == "model" and graph.parent.name else graph.stem
-    return name[:MAX_NAME]
+    return name[:MAX_NAME].strip() or "model"  # Typed names are stripped too, and must find it again.

@@ -11,9 +11,9 @@ from django.db import OperationalError, connection
 
 from shapelens.errors import ShapelensError
 from shapelens_web.accounts.actors import Actor
-from shapelens_web.accounts.credentials import create_sign_in_link
 from shapelens_web.accounts.models import Team, User
 from shapelens_web.accounts.teams import first_owner
+from shapelens_web.registry.models import Version
 from shapelens_web.registry.uploads import receive_whole
 from shapelens_web.registry.versions import create_version
 
@@ -65,12 +65,11 @@ def find_team(actor: Actor, name: str | None) -> Team:
     raise ShapelensError(f"{actor.user} is in no such team; their teams are: {', '.join(map(str, teams)) or 'none'}.")
 
 
-def link_to_new_version(user: User, files: Mapping[str, Path]) -> str:
+def add_version(user: User, files: Mapping[str, Path]) -> Version:
     actor = Actor.signed_in(user)
     team = actor.team()
     uploads = []
     for name, path in files.items():
         with path.open("rb") as stream:
             uploads.append(receive_whole(team, stream, by=actor, path=name, size=path.stat().st_size))
-    version, _ = create_version(team, uploads, by=actor)
-    return create_sign_in_link(user, version.get_absolute_url())
+    return create_version(team, uploads, by=actor)[0]

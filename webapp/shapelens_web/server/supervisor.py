@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import time
@@ -18,17 +19,22 @@ logger = logging.getLogger(__name__)
 
 RESTART_SECONDS = 1
 STOP_SECONDS = 8
+STALL_SECONDS = 120
 
 
 def listen(host: str, port: int) -> socket.socket:
     """Held here, so that connections wait while the web server starts or restarts."""
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
         )
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
         raise ShapelensError(f"Cannot listen on {host} port {port} ({reason}); choose another with --port.") from error
+    # Connections inherit these. Without them, a client that vanishes in mid-upload would hold a thread for ever.
+    for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+        listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", STALL_SECONDS, 0))
+    return listener
 
 
 def address_of(listener: socket.socket) -> str:

@@ -15,7 +15,12 @@ def figures_of(analysis: Analysis) -> dict[str, Any]:
     """Where sizes are free, at those with which the viewer opens."""
     cost, program = analysis.cost, analysis.program
     sizes = starting_sizes(analysis, program, ties(analysis, program))
-    figures = {"parameters": cost.total.parameters, "flops": None, "memory": None, "measured_at": ""}
+    figures = {
+        "parameters": min(cost.total.parameters, LARGEST_FIGURE),
+        "flops": None,
+        "memory": None,
+        "measured_at": "",
+    }
     if analysis.ok:
         # A size that depends on the data has no value here.
         with suppress(KeyError, ZeroDivisionError):

@@ -45,8 +45,7 @@ def _run(given: dict[str, Any], stage: Callable[[str], None]) -> dict[str, Any]:
     except MemoryError:
         return out_of_memory(given["memory"])
     except Exception as error:
-        if not isinstance(error, ShapelensError):
-            traceback.print_exc()
         failure = failure_of(error)
-        return failure | {"error": order.for_people(failure["error"])}
+        trace = None if isinstance(error, ShapelensError) else traceback.format_exc()
+        return failure | {"error": order.for_people(failure["error"]), "trace": trace}
     return {"summary": summary, "downloads": order.downloads}
