@@ -18,6 +18,8 @@ const SAME = {
   tabs: "node\tms\nconv\t1234.5\n=relu, last\t2.5E-01\n",
   "title rows, empty rows and a total":
     'Latency, run 3\n,\n\nnode,ms\n\nconv,1234.5\n"=relu, last",0.25\n,\nTotal,1234.75\n',
+  "a row of units and mixed line ends": 'node,ms\r\n-,(mean)\nconv,1234.5\r"=relu,\u00a0last",0.25\n',
+  "no heading over the names": ',ms\nconv,1234.5\n"=relu, last",0.25\n',
   "a separator hint": "sep=;\nnode;ms\nconv;1234,5\n=relu, last;0,25\n",
   "an index and a text column": ',ms,op,node\n11,1234.5,Conv,conv\n12,0.25,Relu,"=relu, last"\n',
   "a name kept as text": 'node , ms\n conv , 1234.5\n"\'=relu, last",0.25\n12,n/a\n',

@@ -4,29 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Generator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from shapelens.analysis import Analysis
 from shapelens.ir import graph
 from shapelens.ir.graph import Function, Node
 from shapelens.ir.values import UNKNOWN, Monad
 from shapelens.reports.viewer.control import ControlFlow, Jump, Target
-from shapelens.reports.viewer.folding import Folder, only_element, settle_hosts
+from shapelens.reports.viewer.folding import Folder, settle_hosts
+from shapelens.reports.viewer.frames import Frames, Place
 from shapelens.reports.viewer.rows import INPUT, MARKER, OPERATOR, OUTPUT, PLUMBING, WEIGHT, Group, Port, Sheet
-from shapelens.symbolic import Condition, Origin
 
 Ports: TypeAlias = Sequence[Port | None]
 Walk: TypeAlias = Generator[Any, Any, Ports | None]
 """Yields the walks that it needs and is sent their results: what a function returns, or None if it only jumps on."""
 
-MAX_FRAME_DEPTH = 24
 _COMPILER_MARK = "ф"
-
-
-class _Place(NamedTuple):
-    group: Group
-    loops: tuple[tuple[Function, Group], ...] = ()
-    """The loops around it, outermost first."""
 
 
 def sheet_of(analysis: Analysis) -> Sheet:
@@ -39,7 +32,7 @@ class _Inliner:
         self._folder = Folder(analysis)
         self._flow = ControlFlow(analysis.model)
         self._root = Group(None, "")
-        self._depths = {self._root: 0}
+        self._frames = Frames(self._root, self._flow)
         self._starts: dict[str, int] = {}
         self._arrivals: dict[Function, list[tuple[Ports, Group]]] = defaultdict(list)
 
@@ -50,11 +43,11 @@ class _Inliner:
             row.hint = model.label(name)
             if type(row.outputs[0].value) is Monad:
                 row.role, row.outputs[0].sees = PLUMBING, ()
-        top = _Place(self._root)
+        top = Place(self._root)
         self._outputs(_run(self._body(model.main, top)) or ())
         for function in model.functions.values():
             if function.name not in self._starts:
-                _run(self._enter(function, None, _Place(self._frame(top, model.label(function.name), "function"))))
+                _run(self._enter(function, None, Place(self._frames.add(top, model.label(function.name), "function"))))
         rows = folder.rows
         if len(model.functions) > 1:
             read = {port.maker for row in rows if row.role != PLUMBING for port in row.operands}
@@ -63,7 +56,7 @@ class _Inliner:
                     row.role = PLUMBING
         settle_hosts(rows)
         starts = {name: rows[min(start, len(rows) - 1)] for name, start in self._starts.items() if rows}
-        return Sheet(rows, self._root, list(self._depths)[1:], starts)
+        return Sheet(rows, self._root, list(self._frames.depths)[1:], starts)
 
     def _outputs(self, results: Ports) -> None:
         named = list(zip(self._model.main.outputs, results, strict=False))
@@ -80,16 +73,7 @@ class _Inliner:
             else:
                 row.hint = f"output.{index}" if len(ends) > 1 else "output"
 
-    def _frame(self, place: _Place, name: str, frame: str, call: Node | None = None, kind: str = "") -> Group:
-        parent = place.group
-        while self._depths[parent] >= MAX_FRAME_DEPTH and parent.parent is not None:
-            parent = parent.parent
-        group = Group(parent, name, kind, frame)
-        group.call = call
-        self._depths[group] = self._depths[parent] + 1
-        return group
-
-    def _body(self, function: Function, place: _Place) -> Walk:
+    def _body(self, function: Function, place: Place) -> Walk:
         folder, jumps = self._folder, self._flow.jumps
         self._starts.setdefault(function.name, len(folder.rows))
         returns = True
@@ -104,7 +88,7 @@ class _Inliner:
         self,
         function: Function,
         given: Sequence[Ports] | None,
-        place: _Place,
+        place: Place,
         call: Node | None = None,
         *,
         carried: bool = False,
@@ -114,8 +98,8 @@ class _Inliner:
         self._starts[function.name] = len(folder.rows)
         if repeats := function in self._flow.loops:
             name = "while" if function in self._flow.whiles else f"recursive {self._model.label(function.name)}"
-            loop = self._frame(place, name, "loop", call)
-            place = _Place(loop, (*place.loops, (function, loop)))
+            loop = self._frames.add(place, name, "loop", call)
+            place = Place(loop, (*place.loops, (function, loop)))
         for index, name in enumerate(function.inputs):
             arguments = [each[index] if index < len(each) else None for each in given or ()]
             row = folder.add("parameter", MARKER, place.group, (name,))
@@ -130,27 +114,27 @@ class _Inliner:
                 folder.alias(port, arguments[0] if arguments else None)
         return (yield from self._body(function, place))
 
-    def _jump(self, node: Node, jump: Jump, place: _Place) -> Walk:
+    def _jump(self, node: Node, jump: Jump, place: Place) -> Walk:
         folder = self._folder
         ports = [folder.port(name, place.group) for name in node.inputs]
         if jump.targets[0].arguments is None:
             return (yield from self._operator_with_bodies(node, jump, place, ports))
-        frame, places = self._places(node, jump, place)
-        results: list[Ports] = []
-        sources: list[Group] = []
+        condition = folder.port(jump.condition, place.group) if jump.condition else None
+        frame, places = self._frames.places(node, jump, place, condition)
+        arrivals: list[tuple[Ports, Group]] = []
         elsewhere = False
         for target, here in zip(jump.targets, places, strict=True):
             if target.function in self._flow.whiles and node in self._flow.repeats[target.function]:
                 self._next_trip(target, here)
-            elif target.function.name in self._starts:
+            elif target.function.name in self._starts and frame is None:
                 elsewhere = True
+            elif target.function.name in self._starts:
+                arrivals.append((self._stand_in(node, target, here.group), here.group))
             elif (found := (yield self._follow(node, jump, target, here))) is not None:
-                results.append(found)
-                sources.append(here.group)
+                arrivals.append((found, here.group))
 
+        results = self._meeting(arrivals)
         alike = len({tuple(port and port.sees for port in each) for each in results}) <= 1
-        if not alike:
-            results = [self._through(each, group) for each, group in zip(results, sources, strict=True)]
         row = folder.add(node.op.name, OPERATOR, frame or place.group, node.outputs, node)
         returned = [port for each in results for port in each]
         folder.connect(row, [*ports, *returned] if elsewhere else returned)
@@ -166,51 +150,38 @@ class _Inliner:
             row.role, row.op, row.hint = MARKER, "parameter", f"end {frame.name}"
         return row.outputs if elsewhere or results else None
 
-    def _through(self, results: Ports, branch: Group) -> Ports:
+    def _stand_in(self, call: Node, target: Target, branch: Group) -> Ports:
+        """A branch whose function is already drawn somewhere else."""
+        folder = self._folder
+        arguments = [folder.port(name, branch) for name in target.arguments or ()]
+        row = folder.add(graph.CALL, OPERATOR, branch, ())
+        folder.connect(row, arguments)
+        row.hint = self._model.label(target.function.name)
+        row.outputs = [Port(name, folder.analysis.values.get(name, UNKNOWN), row) for name in call.outputs]
+        return row.outputs
+
+    def _through(self, port: Port | None, branch: Group) -> Port | None:
         """A branch that hands a value on unchanged shows it passing."""
-        if branch.frame != "branch" or any(
-            port and any(p.maker.group is branch for p in port.sees) for port in results
-        ):
-            return results
-        passed = []
-        for port in results:
-            if (
-                port is not None
-                and len(port.sees) == 1
-                and self._depths[port.sees[0].maker.group] < self._depths[branch]
-            ):
-                row = self._folder.add("parameter", MARKER, branch, ())
-                self._folder.connect(row, [port])
-                row.hint, row.outputs = "unchanged", [Port(port.name, port.value, row)]
-                port = row.outputs[0]
-            passed.append(port)
-        return passed
+        if port is None or branch.frame != "branch" or len(port.sees) != 1:
+            return port
+        source = port.sees[0].maker
+        if source.role >= PLUMBING or self._frames.depths[source.group] >= self._frames.depths[branch]:
+            return port
+        row = self._folder.add("parameter", MARKER, branch, ())
+        self._folder.connect(row, [port])
+        row.hint, row.outputs = "unchanged", [Port(port.name, port.value, row)]
+        return row.outputs[0]
 
-    def _places(self, node: Node, jump: Jump, place: _Place) -> tuple[Group | None, list[_Place]]:
-        """Where each target goes, and the frame around them if they are alternatives."""
-        if len(jump.targets) == 1:
-            return None, [self._leaving(place, jump, jump.targets[0]) if place.group.frame == "loop" else place]
-        condition = self._folder.port(jump.condition, place.group) if jump.condition else None
-        places = [self._leaving(place, jump, target) for target in jump.targets]
-        if len(places) == 2 and places.count(place) == 1 and place.group.frame == "loop":
-            # This is the test of a `while`: one way is its body, and the other is what follows the loop.
-            body = self._frame(place, "body", "branch")
-            body.trigger = condition.sees if condition else ()
-            return None, [place._replace(group=body) if each == place else each for each in places]
-        frame = self._frame(place, "if" if len(places) == 2 else "switch", "if", node, _condition_text(condition))
-        frame.trigger = condition.sees if condition else ()
-        names = ("then", "else") if len(places) == 2 else [f"case {index}" for index in range(len(places))]
-        return frame, [place._replace(group=self._frame(_Place(frame), name, "branch")) for name in names]
+    def _meeting(self, arrivals: Sequence[tuple[Ports, Group]]) -> list[Ports]:
+        """What each branch brings to the place where they meet."""
+        columns = zip(*(ports for ports, _ in arrivals), strict=False)
+        differing = {at for at, ports in enumerate(columns) if len({port and port.sees for port in ports}) > 1}
+        return [
+            [self._through(port, branch) if at in differing else port for at, port in enumerate(ports)]
+            for ports, branch in arrivals
+        ]
 
-    def _leaving(self, place: _Place, jump: Jump, target: Target) -> _Place:
-        """The place itself, or the one outside the innermost loop if the jump leaves that for good."""
-        if not jump.is_tail or not place.loops:
-            return place
-        head, loop = place.loops[-1]
-        stays = target.function in self._flow.loops[head] or head not in self._flow.whiles
-        return place if stays else _Place(loop.parent or loop, place.loops[:-1])
-
-    def _next_trip(self, target: Target, place: _Place) -> None:
+    def _next_trip(self, target: Target, place: Place) -> None:
         """Shows what a loop carries into its next trip."""
         head = target.function
         for index, name in enumerate(target.arguments or ()):
@@ -221,7 +192,7 @@ class _Inliner:
                 row.hint = f"next {carried.row.hint}"
                 self._folder.connect(row, [port])
 
-    def _follow(self, node: Node, jump: Jump, target: Target, place: _Place) -> Walk:
+    def _follow(self, node: Node, jump: Jump, target: Target, place: Place) -> Walk:
         function = target.function
         given: list[Ports] = [[self._folder.port(name, place.group) for name in target.arguments or ()]]
         if function in self._flow.joins:
@@ -229,15 +200,15 @@ class _Inliner:
             arrivals.append((given[0], place.group))
             if len(arrivals) < self._flow.joins[function]:
                 return None
-            given = [arguments for arguments, _ in arrivals]
-            place = self._around(place, [group for _, group in arrivals])
+            given = self._meeting(arrivals)
+            place = self._frames.around(place, [group for _, group in arrivals])
         elif len(jump.targets) == 1 and not jump.is_tail and self._flow.is_subroutine(function):
-            place = place._replace(group=self._frame(place, self._model.label(function.name), "function", node))
+            place = place._replace(group=self._frames.add(place, self._model.label(function.name), "function", node))
         return (yield from self._enter(function, given, place, node))
 
-    def _operator_with_bodies(self, node: Node, jump: Jump, place: _Place, ports: list[Port | None]) -> Walk:
+    def _operator_with_bodies(self, node: Node, jump: Jump, place: Place, ports: list[Port | None]) -> Walk:
         """A body's parameters take the operator's last inputs, as those of Loop, Scan and SequenceMap do."""
-        place = place._replace(group=self._frame(place, node.op.name.lower(), "loop", node))
+        place = place._replace(group=self._frames.add(place, node.op.name.lower(), "loop", node))
         operands = ports[len(jump.targets) :]
         returned: list[Port | None] = []
         for body, _ in jump.targets:
@@ -248,25 +219,6 @@ class _Inliner:
         self._folder.connect(row, returned or ports)
         row.inputs = [*ports, *returned]
         return row.outputs
-
-    def _around(self, place: _Place, groups: list[Group]) -> _Place:
-        """The innermost place that holds all the groups, and is not one of the frames that they branch in."""
-        distinct = set(groups)
-        while len(distinct) > 1:
-            deepest = max(distinct, key=self._depths.__getitem__)
-            distinct = distinct - {deepest} | {deepest.parent or deepest}
-        group = distinct.pop()
-        if group.frame == "if" and group.parent is not None:
-            group = group.parent
-        return _Place(group, tuple(each for each in place.loops if self._depths[each[1]] <= self._depths[group]))
-
-
-def _condition_text(port: Port | None) -> str:
-    """A condition on the inputs' sizes or values, which says more than an edge could."""
-    truth = None if port is None else only_element(port.value)
-    if isinstance(truth, Condition) and all(each.origin is not Origin.DATA for each in truth.symbols):
-        return str(truth)
-    return ""
 
 
 def _run(walk: Walk) -> Ports | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
+from shapelens.ir.graph import CALL
 from shapelens.ir.values import Tensor
 from shapelens.reports.viewer.attributes import attributes_of
 from shapelens.reports.viewer.rows import DERIVED, OPERATOR, Row
@@ -49,7 +50,7 @@ class Kinds:
 
     def _describe(self, row: Row) -> tuple[str, str, str]:
         if row.node is None or row.role != OPERATOR:
-            return row.op, "other", ""
+            return row.op, "control" if row.op == CALL else "other", ""
         family = row.analysis.model.operators.family(row.node.op) or ""
         return row.op, _COLOURS.get(family, "other"), _caption(row, family, attributes_of(row, with_inputs=True))
 

@@ -214,7 +214,8 @@ export class Painter {
   private words({ x, y, width, height, card }: Box, look: BoxLook): void {
     const { surface, colour, measure } = this;
     const detailed = this.zoom >= DETAILS_ZOOM;
-    const font = detailed ? FONTS.title : titleFont(Math.min(9 / this.zoom, 0.6 * height));
+    const fitting = Math.floor((13 * (width - 2 * CARD_PADDING)) / measure(card.title, FONTS.title));
+    const font = detailed ? FONTS.title : titleFont(Math.min(9 / this.zoom, 0.6 * height, Math.max(fitting, 13)));
     const muted = colour(look.heat && look.heat > 0.3 ? "text" : "text-muted");
     const caption = detailed ? (look.figure && card.caption ? look.figure : card.caption) : "";
     const note = look.figure && !card.caption ? look.figure : card.note;

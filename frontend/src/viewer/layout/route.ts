@@ -7,6 +7,7 @@ const PADDING = 14;
 const ROW_GAP = 15;
 const LANE_GAP = 7;
 const ENTRY_GAP = 14;
+const MOST_DRIFT = 40;
 
 /** The sideways part of one wire between two rows. */
 interface Run {
@@ -18,6 +19,7 @@ interface Run {
 
 export function route(body: BodySpec, grid: Grid): BodyLayout {
   const width = centre(grid.rows.flat(), body.minWidth);
+  leaveBelowEntry(grid);
   for (const cell of grid.items) if (cell.kind === "box") spreadEntries(cell);
 
   const gaps = grid.rows.map((): Link[] => []);
@@ -78,6 +80,14 @@ function centre(cells: Cell[], minWidth: number): number {
   const shift = Math.round((width - left - right) / 2);
   for (const cell of cells) cell.x += shift;
   return width;
+}
+
+/** Otherwise a chain of open groups that each end a little to one side would drift across the page. */
+function leaveBelowEntry({ inputs, outputs }: Grid): void {
+  if (outputs.length !== 1 || !inputs.length) return;
+  const [exit] = outputs;
+  const [nearest] = inputs.toSorted((a, b) => Math.abs(a.x - exit.x) - Math.abs(b.x - exit.x));
+  if (Math.abs(nearest.x - exit.x) > MOST_DRIFT) exit.x = nearest.x;
 }
 
 /** Wires enter a box side by side in the order of their sources, and straight down where they can. */

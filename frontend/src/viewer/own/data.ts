@@ -47,7 +47,7 @@ export function namesOf(graph: Graph, details: NodeDetails[]): Names {
 /** Without the apostrophe that keeps a name from being a formula. */
 const tidy = (name: string) =>
   name
-    .normalize()
+    .normalize("NFKC")
     .trim()
     .replace(/^'(?=[-=+@])/, "");
 
@@ -56,7 +56,10 @@ export function readOwnData(text: string, names: Names): Reading {
   const isJson = /^\s*(\{|\[\s*[[{\]])/.test(text);
   const tables = isJson
     ? [{ rows: rowsOfJson(text), delimiter: "" }]
-    : DELIMITERS.map((delimiter) => ({ rows: Papa.parse<string[]>(text, { delimiter }).data, delimiter }));
+    : DELIMITERS.map((delimiter) => ({
+        rows: Papa.parse<string[]>(text.replace(/\r\n?/g, "\n"), { delimiter }).data,
+        delimiter,
+      }));
   const [{ rows, delimiter, key, score }] = tables
     .map((table) => ({ ...table, ...keyColumn(table.rows, names) }))
     .sort((a, b) => b.score - a.score);
@@ -70,9 +73,10 @@ export function readOwnData(text: string, names: Names): Reading {
   const hasNumber = (cells: string[]) => cells.some((cell, at) => at !== key && looksNumeric(cell));
   const start = lines.findIndex(({ cells, node }) => node !== undefined && hasNumber(cells));
   const data = lines.slice(start).filter(({ node }) => node !== undefined);
-  const headerAt = lines
-    .slice(0, start)
-    .findLastIndex(({ cells }) => cells.filter((cell) => cell.trim()).length > 1 && !hasNumber(cells));
+  const headerAt = headerOf(
+    lines.slice(0, start).map(({ cells, node }) => (node === undefined && !hasNumber(cells) ? cells : [])),
+    key,
+  );
   const header = rows[headerAt] ?? [];
   const overlong = headerAt >= 0 && data.find(({ cells }) => cells.slice(header.length).some((cell) => cell.trim()));
   if (overlong) {
@@ -111,6 +115,15 @@ export function readOwnData(text: string, names: Names): Reading {
     matched: new Set(data.map(({ node }) => node)).size,
     unmatched: unmatched.map(({ cells }) => cells[key] ?? ""),
   };
+}
+
+/** The last row of words above the data. One with nothing over the names may be the units under the real header. */
+function headerOf(rows: string[][], key: number): number {
+  const filled = rows.map((cells) => cells.filter((cell) => cell.trim()).length);
+  const last = rows.findLastIndex((cells, at) => filled[at] > Number(Boolean(cells[key]?.trim())));
+  return last > 0 && isBlank(rows[last][key] ?? "") && filled[last - 1] > 1 && filled[last - 1] >= filled[last]
+    ? last - 1
+    : last;
 }
 
 /** Some models' names are numbers, which a column of measurements can match by chance, so those count for less. */

@@ -96,7 +96,7 @@ export function failed(program: Program, results: Result[]): Check[] {
 
 export function messageOf(check: Check, results: Result[]): string {
   const show = (operand: Operand): string => {
-    if (Array.isArray(operand)) return `[${operand.map(show).join(", ")}]`;
+    if (Array.isArray(operand)) return `[${operand.map(show).join(",")}]`;
     return typeof operand === "string" ? operand : String(results[operand] ?? "unknown");
   };
   let next = 0;
