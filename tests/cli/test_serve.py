@@ -4,6 +4,7 @@ import subprocess
 
 import httpx
 import psutil
+import pytest
 
 from tests.models import model_path
 from tests.servers import SHAPELENS, clean_environment, until
@@ -35,3 +36,35 @@ def test_view_opens_the_model_and_ctrl_c_leaves_nothing(tmp_path):
     _, alive = psutil.wait_procs(started, timeout=1)
     assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SHAPELENS_JOB_MEMORY_MB", "4GB"),
+        ("SHAPELENS_JOB_SLOTS", "0"),
+        ("SHAPELENS_LOG_LEVEL", "verbose"),
+        ("SHAPELENS_OPEN_SIGNUP", "true"),
+        ("SHAPELENS_PUBLIC_URL", "models.example.com"),
+        ("SHAPELENS_PUBLIC_URL", "https://example.com/models"),
+        ("SHAPELENS_DATA", "/dev/null"),
+        ("DATABASE_URL", "postgresql://user:pass#word@127.0.0.1/name"),
+        ("REDIS_URL", "127.0.0.1:6379"),
+    ],
+)
+def test_a_wrong_setting_is_named_without_a_traceback(tmp_path, name, value):
+    environment = clean_environment() | {"SHAPELENS_DATA": str(tmp_path), name: value}
+    result = subprocess.run([SHAPELENS, "link"], env=environment, capture_output=True, text=True, check=False)
+    assert (result.returncode, name in result.stderr, len(result.stderr.splitlines())) == (2, True, 1)
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux has more than one loopback address")
+def test_the_printed_address_works_on_another_host(tmp_path):
+    command = [SHAPELENS, "serve", "--host", "127.0.0.2", "--port", "0", "--only", "web"]
+    environment = clean_environment() | {"SHAPELENS_DATA": str(tmp_path)}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as serve:
+        try:
+            address = re.search(r"http\S+", serve.stdout.readline())[0]
+            assert httpx.get(f"{address}/healthz", timeout=60, trust_env=False).status_code == 200
+        finally:
+            serve.send_signal(signal.SIGINT)

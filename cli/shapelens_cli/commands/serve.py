@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import os
+
 import click
 
 import shapelens_web
@@ -25,6 +27,8 @@ def command(port: int, host: str, only: str | None) -> None:
         return
     listener = supervisor.listen(host, port)
     installation.note_address(supervisor.address_of(listener))
+    if not settings.PUBLIC_URL and listener.getsockname()[0] not in ("127.0.0.1", "::1", "0.0.0.0", "::"):
+        os.environ["SHAPELENS_PUBLIC_URL"] = installation.address()  # Or the web server would refuse its own links.
     owner = installation.prepare()
     lines = [f"shapelens is at {installation.address()} and keeps its data in {settings.DATA_DIR}"]
     if not (settings.PACKAGE_DIR / "static" / "built").exists():

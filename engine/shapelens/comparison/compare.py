@@ -29,6 +29,7 @@ def diff(before: Analysis, after: Analysis) -> Diff:
     else:
         found.notes.append("The formats differ, so only the interface, the legal sizes and the cost are compared.")
     found.costs, found.cost_size = cost_changes(interface.sizes)
+    found.undecided = interface.undecided
     if interface.undecided:
         found.notes.append(f"The shapes of these outputs are not known well enough: {listed(interface.undecided)}.")
     if unknown := sorted({*before.operators_without_rule, *after.operators_without_rule}):

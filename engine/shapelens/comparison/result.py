@@ -121,6 +121,8 @@ class Diff:
     effects: list[Effect] = field(default_factory=list)
     interface: list[InterfaceChange] = field(default_factory=list)
     """Breaking changes first."""
+    undecided: list[str] = field(default_factory=list)
+    """The outputs whose shapes could not be compared."""
     costs: list[CostChange] = field(default_factory=list)
     cost_size: dict[str, int] = field(default_factory=dict)
     metadata: list[Detail] = field(default_factory=list)

@@ -1,11 +1,12 @@
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from shapelens_web.jobs import housekeeping, queue
+from shapelens_web.jobs import housekeeping, queue, runner
 from shapelens_web.jobs.models import Job
 from shapelens_web.registry.models import Project, Upload
 from tests.webapp.inside.people import finish_jobs, stored_files
@@ -180,3 +181,46 @@ def test_lists_and_dashboards_make_a_fixed_number_of_queries(owner):
     few = list(map(queries, addresses))
     add(4)
     assert list(map(queries, addresses)) == few
+
+
+def test_a_version_pushed_before_its_baseline_proves_unreadable_gets_another(owner):
+    good = owner.push(b"good")
+    finish_jobs()
+    _, hasty = owner.push(b"bad"), owner.push(b"next")
+    with mock.patch.object(runner, "run_child", return_value={"error": "This is no model.", "error_code": "bad_file"}):
+        runner.run_job(queue.claim())
+    assert owner.call("GET", f"jobs/{again(owner, hasty)['diff_job']}/")["against"] == good["id"]
+    assert b"Retry" not in owner.client.get(f"{owner.team.get_absolute_url()}jobs/").content
+
+
+def test_a_diff_without_a_result_is_not_shown_as_ok(owner):
+    _, second = owner.push(b"1"), owner.push(b"2")
+    owner.call("POST", f"jobs/{second['diff_job']}/cancel/")
+    finish_jobs()
+    page = owner.client.get(owner.team.get_absolute_url()).content
+    assert (b"not compared" in page, b">ok<" in page) == (True, False)
+
+
+def test_supplying_a_baselines_weights_compares_it_again(owner):
+    first, second = owner.push(b"1"), owner.push(b"2")
+    finish_jobs(missing_files=["weights"])
+    owner.call("POST", f"versions/{first['id']}/files/", {"uploads": [owner.upload(b"data", "weights")]})
+    assert again(owner, second)["diff_job"] != second["diff_job"]
+
+
+def test_a_check_on_request_finds_the_alias_and_refuses_a_misspelt_option(owner):
+    first, second = owner.push(b"1"), owner.push(b"2")
+    owner.call("POST", "aliases/", {"version": first["id"], "name": "production"})
+    body, checks = {"version": second["id"], "kind": "check"}, 'against = "production"'
+    assert owner.call("POST", "jobs/", body | {"options": {"checks": checks}})["against"] == first["id"]
+    assert owner.refusal("POST", "jobs/", body | {"options": {"check": checks}})[0] == 400
+
+
+def test_a_model_named_after_its_file_can_be_named_again(owner):
+    first = owner.push(b"1", "unet .onnx")
+    assert owner.push(b"2", model=first["model_name"])["model"] == first["model"]
+
+
+def test_a_misspelt_filter_does_not_list_everything(owner):
+    owner.push()
+    assert owner.refusal("GET", "versions/?alais=production") == (400, "invalid")

@@ -4,13 +4,14 @@ import io
 from unittest import mock
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from shapelens_web.accounts.actors import Actor
 from shapelens_web.errors import Refused
 from shapelens_web.registry import uploads
 from shapelens_web.registry.models import Upload
 from shapelens_web.registry.storage import FolderStore
-from tests.webapp.inside.people import stored_files
+from tests.webapp.inside.people import Person, stored_files
 
 CONTENT = b"0123456789"
 
@@ -91,3 +92,18 @@ def test_json_is_read_or_refused_with_a_cause(owner, body, status):
     response = owner.client.post("/api/v1/projects/", body, "application/json")
     assert response.status_code == status
     assert status == 201 or response.json()["error"]["message"]
+
+
+def test_a_second_file_in_a_single_request_is_not_dropped(owner):
+    files = [SimpleUploadedFile(name, CONTENT) for name in ("m.onnx", "m.data")]
+    assert owner.client.post("/api/v1/versions/from-file/", {"file": files}).status_code == 400
+
+
+@pytest.mark.parametrize(("path", "size"), [("/account/sign-in/", 2 << 20), ("/api/v1/versions/from-file/", 101 << 20)])
+def test_a_large_form_is_refused_before_it_is_stored(path, size):
+    assert Person().client.post(path, {"file": io.BytesIO()}, CONTENT_LENGTH=str(size)).status_code == 413
+
+
+def test_a_write_that_would_do_nothing_is_no_success(owner):
+    assert owner.refusal("POST", "projects", {"name": "no slash"}) == (404, "not_found")
+    assert owner.client.generic("PATCH", "/api/v1/me/", headers={"Transfer-Encoding": "chunked"}).status_code == 411

@@ -1,13 +1,15 @@
 import shlex
+import signal
 import subprocess
 import sys
 
+import redis
 import yaml
 
 from tests.conftest import or_skip
 from tests.manual import ROOT
 from tests.models import model_path
-from tests.servers import SHAPELENS, Server, clean_environment, services, until
+from tests.servers import SHAPELENS, Redis, Server, clean_environment, services, until
 
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 
@@ -57,3 +59,19 @@ def test_the_compose_services_run_on_postgres_and_redis(tmp_path):
     assert [entry["job"] for entry in worker.events("job ended")] == [version["analysis_job"]]
     assert {"versions-list", "health"} <= {entry["route"].removeprefix("api:") for entry in web.events("request")}
     assert "/link/" not in web.log
+
+
+def test_a_shared_or_frozen_redis_does_no_harm(tmp_path):
+    with or_skip(), Redis() as broker:
+        client = redis.Redis.from_url(broker.url)
+        client.lpush("celery", "another application's task")
+        variables = {"REDIS_URL": broker.url, "CELERY_BROKER_URL": broker.url.removesuffix("/0") + "/1"}
+        with Server(tmp_path, **variables) as server:
+            until(lambda: any(each["cmd"] == "brpop" for each in client.client_list()), "the worker listening")
+            assert server.push(model_path("mindir/net_unet"))["status"] == "ok"
+            assert (client.llen("celery"), list(client.info("keyspace"))) == (1, ["db0"])
+            broker.process.send_signal(signal.SIGSTOP)
+            try:
+                assert server.push(model_path("mindir/net_unet"), model="second")["status"] == "ok"
+            finally:
+                broker.process.send_signal(signal.SIGCONT)

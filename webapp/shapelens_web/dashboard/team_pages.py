@@ -24,7 +24,7 @@ SEARCHED = ("model__name", "model__project__name", "variant", "label", "commit",
 
 def job_rows(jobs: QuerySet[Job]) -> Any:
     return jobs.order_by("-created_at").values(
-        *("id", "kind", "state", "stage", "error", "created_at"),
+        *("id", "kind", "state", "stage", "error", "error_code", "created_at"),
         *("version_id", "version__number", "version__model__name"),
     )
 

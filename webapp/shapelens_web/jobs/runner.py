@@ -91,8 +91,6 @@ def _attempt(job: Job, lease: Lease) -> dict[str, Any] | None:
         outcome = run_child(order, on_stage=lease.set_stage, unwanted=lambda: lease.lost or stopping.is_set())
         if outcome and (trace := outcome.pop("trace", None)):
             logger.error("job failed in the engine", extra={"fields": {"job": job.id, "exception": trace}})
-        if outcome and (trace := outcome.pop("exception", None)):
-            logger.error("job failed in the engine", extra={"fields": {"job": job.id, "exception": trace}})
         if outcome and "error" not in outcome:
             lease.set_stage("saving")
             store().put_folder(job.results_key, folder / "results")
