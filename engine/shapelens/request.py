@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from shapelens.errors import RequestError
+from shapelens.ir.data import MAX_RANK
 
 ShapeLike: TypeAlias = str | Sequence[int | str | None]
 Shapes: TypeAlias = Mapping[str, ShapeLike] | ShapeLike
 """Shapes by input, or one bare shape for a model with one input."""
 
 FREE = "?"
-MAX_RANK = 64
 
 _FREE_SPELLINGS = {"?", "-1", "none", "null"}
 _NUMBERS_APART = re.compile(r"(-?\d+|\?)((\s*[xX×]\s*|\s+)(-?\d+|\?))+")
@@ -59,7 +59,7 @@ class Request:
         assume: Iterable[str] = (),
     ) -> Request:
         """From `NAME=TEXT` options, as typed on a command line."""
-        named_dims = _pairs("--dim", (part for each in dims for part in _split_outside_brackets(each)))
+        named_dims = _pairs("--dim", (part for each in dims for part in _split_outside_brackets(each) if part.strip()))
         if "" in named_dims:
             raise RequestError(f'--dim "{named_dims[""]}" names no dimension; write it as in --dim batch=1.')
         return cls.of(_pairs("--shape", shapes), named_dims, _pairs("--value", values), assume)
@@ -126,7 +126,7 @@ def _split_outside_brackets(text: str) -> list[str]:
     parts, depth, start = [], 0, 0
     for at, character in enumerate(text):
         depth += (character in "([") - (character in ")]")
-        if character == "," and depth == 0:
+        if character in ",，" and depth == 0:
             parts.append(text[start:at])
             start = at + 1
     return [*parts, text[start:]]
@@ -146,9 +146,12 @@ def _pairs(option: str, words: Iterable[str]) -> dict[str, str]:
 
 
 def _size(name: str, size: object) -> int | str:
-    if size is None or isinstance(size, bool | list | dict) or not (text := str(size).strip()):
+    if isinstance(size, bool | list | dict) or not (text := str(size).strip()):
         raise RequestError(f'The dimension "{name}" needs a number or a formula.')
-    return int(text) if re.fullmatch(r"[0-9]{1,19}", text) else text
+    text = unicodedata.normalize("NFKC", text) if text.isdecimal() else text
+    if re.fullmatch(r"-?[0-9]{1,19}", text):
+        return int(text)
+    return FREE if text.lower() in _FREE_SPELLINGS else text
 
 
 def _text(value: object) -> str:

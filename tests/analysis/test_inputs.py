@@ -97,7 +97,7 @@ def test_bad_requests_name_their_cause(options, message):
 
 
 @pytest.mark.parametrize(
-    "data", [[], {"shape": {}}, {"shapes": []}, {"shapes": {"x": 3}}, {"assume": [1]}, {"dims": {"n": None}}]
+    "data", [[], {"shape": {}}, {"shapes": []}, {"shapes": {"x": 3}}, {"assume": [1]}, {"dims": {"n": [1]}}]
 )
 def test_bad_json_requests_are_refused(data):
     with pytest.raises(RequestError):

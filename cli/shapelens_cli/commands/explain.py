@@ -14,9 +14,9 @@ from shapelens_cli.output import print_json, print_text
 def _numbers(settings: tuple[str, ...]) -> dict[str, int]:
     sizes = {}
     for name, size in Request.from_options(dims=settings).dims.items():
-        if isinstance(size, str) and not size.removeprefix("-").isdecimal():
+        if isinstance(size, str):
             raise RequestError(f'--at needs a whole number for "{name}", not "{size}".')
-        sizes[name] = int(size)
+        sizes[name] = size
     return sizes
 
 

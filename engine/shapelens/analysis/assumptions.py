@@ -6,8 +6,10 @@ from collections.abc import ItemsView, Mapping
 from dataclasses import dataclass, field
 from math import gcd
 
+from shapelens.analysis.names import require_usable
 from shapelens.errors import RequestError
-from shapelens.request import Request
+from shapelens.ir.data import MAX_COUNT
+from shapelens.request import FREE, Request
 from shapelens.symbolic import (
     Condition,
     Dim,
@@ -41,7 +43,8 @@ class Settings:
         self.replacements.setdefault(old, new)
 
 
-def settle(request: Request, known: Mapping[str, Symbol]) -> Settings:
+def settle(request: Request, known: Mapping[str, Symbol], spelled: Mapping[str, str]) -> Settings:
+    """`spelled` gives the symbol for each of the file's names, such as `batch_size` for "batch size"."""
     settings, symbols = Settings(tuple(known)), dict(known)
 
     def existing(name: str) -> Symbol:
@@ -53,9 +56,13 @@ def settle(request: Request, known: Mapping[str, Symbol]) -> Settings:
         return settings.replacements.get(existing(name), symbols[name])
 
     for name, text in request.dims.items():
-        old = existing(name)
+        old = existing(spelled.get(name, name))
+        # An input's contents may really be -1.
+        if text == FREE or (text == -1 and old.origin is Origin.INPUT):
+            continue
 
         def renamed(other: str, like: Symbol = old) -> Dim:
+            require_usable(other)
             low, high = bounds(like)
             symbols.setdefault(other, symbol(other, low=low, high=high, origin=like.origin))
             return current(other)
@@ -63,7 +70,7 @@ def settle(request: Request, known: Mapping[str, Symbol]) -> Settings:
         new = parse_dim(str(text), renamed)
         if old in symbols_of(new) and new is not old:
             raise RequestError(f'The dimension "{name}" cannot be set to "{text}", which depends on it.')
-        if isinstance(new, int) and not old.low <= new <= old.high:
+        if isinstance(new, int) and not old.low <= new <= min(old.high, MAX_COUNT):
             raise RequestError(f'The dimension "{name}" cannot be {new}.')
         settings.replace(old, new)
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from shapelens.analysis.assumptions import Settings, settle
 from shapelens.analysis.fresh import is_small
-from shapelens.analysis.names import assign, identifier, role_of, unused
-from shapelens.errors import RequestError
+from shapelens.analysis.names import assign, identifier, require_usable, role_of, unused
+from shapelens.errors import ModelFileError, RequestError
+from shapelens.ir.data import MAX_COUNT, MAX_RANK, is_possible
 from shapelens.ir.graph import Declared, Model
 from shapelens.ir.traversal import ordered_symbols, substitute_in
 from shapelens.ir.values import (
@@ -28,10 +29,10 @@ from shapelens.ir.values import (
 )
 from shapelens.request import FREE, Request, split_shape
 from shapelens.symbolic import Dim, Origin, ParseError, Symbol, eq, parse_dim, symbol, symbols_of
-from shapelens.types import DType
+from shapelens.types import INT64, DType
 
 _UNDECLARED = Declared("other")
-_MAX_SIZE = 2**63 - 1
+_LARGEST_FLOATS = {"float16": 65504, "float64": 1.7e308}
 
 
 @dataclass(slots=True)
@@ -65,6 +66,11 @@ class _Builder:
         for name in model.main.inputs:
             for key, leaf in _leaves(name, model.declared.get(name, _UNDECLARED)):
                 self.leaves[key], self.labels[key] = leaf, model.label(name) + key.removeprefix(name)
+                if leaf.shape and (len(leaf.shape) > MAX_RANK or not is_possible(leaf.shape)):
+                    raise ModelFileError(
+                        f'The input "{self.labels[key]}" has more than {MAX_RANK} dimensions or 2**63 elements, '
+                        "so the model is damaged; export it again."
+                    )
         self.asked = {key: split_shape(text) for key, text in assign(request.shapes, self.labels).items()}
         self.contents = assign(request.values, self.labels)
         self.warnings: list[str] = []
@@ -80,21 +86,26 @@ class _Builder:
         leaves = {key: self._leaf(key, sizes[key]) for key in self.leaves}
         values = {n: self._assemble(n, self.model.declared.get(n, _UNDECLARED), leaves) for n in self.model.main.inputs}
         known = {each.name: each for each in ordered_symbols(values.values())}
-        settings = settle(self.request, known)
+        spelled = {text: each.name for text, each in self.followed.items() if isinstance(each, Symbol)}
+        settings = settle(self.request, known, {text: name for text, name in spelled.items() if text not in known})
         values = {name: self._settled(name, value, settings.replacements) for name, value in values.items()}
         pinned = any(each.origin is Origin.INPUT and not isinstance(size, Symbol) for each, size in settings.pairs())
         as_declared = not pinned and all(self._is_declared(key, found) for key, found in given.items())
         return Inputs(values, settings, ties, self.warnings, as_declared)
 
     def _symbol(self, name: str) -> Symbol:
-        if identifier(name) != name and identifier(name) == f"{name}_":
-            raise RequestError(f'"{name}" has a meaning in formulas; give the dimension another name.')
+        require_usable(name)
         self.taken.add(name)
         return symbol(name)
 
     def _asked_size(self, key: str, text: str) -> Dim | None:
-        size = None if text == FREE else parse_dim(text, self._symbol)
-        if isinstance(size, int) and not 0 <= size <= _MAX_SIZE:
+        try:
+            size = None if text == FREE else parse_dim(text, self._symbol)
+        except ParseError:
+            if text not in self.file_names:
+                raise
+            size = self._symbol(identifier(text))
+        if isinstance(size, int) and not 0 <= size <= MAX_COUNT:
             raise RequestError(f'"{self.labels[key]}" cannot have a size of {size}; write {FREE} for a free dimension.')
         return size
 
@@ -197,7 +208,7 @@ class _Builder:
             raise RequestError(f'The shape of "{self.labels.get(name, name)}" divides by zero.') from None
         if not isinstance(value, Tensor):
             return value
-        if any(isinstance(size, int) and not 0 <= size <= _MAX_SIZE for size in value.dims or ()):
+        if not is_possible(value.dims or ()):
             raise RequestError(f'"{self.labels[name]}" cannot have the shape {list(value.shape)}.')
         if name not in self.contents or value.elements is None:
             return value
@@ -218,15 +229,25 @@ class _Builder:
         )
 
 
+def _fits(number: float, dtype: DType | None) -> bool:
+    dtype = dtype or INT64
+    if dtype.is_integer:
+        half = 1 << (dtype.bits - 1)
+        return -half <= number < half if dtype.is_signed else 0 <= number < 2 * half
+    return abs(number) <= _LARGEST_FLOATS.get(dtype.name, 3.4e38)
+
+
 def _parse_contents(label: str, text: str, dtype: DType | None) -> tuple[Element, ...]:
     flat = text.lower().translate(str.maketrans("[](),", "     ")).split()
     try:
         numbers = json.loads(f"[{','.join(flat)}]")
-    except ValueError:
+    except (ValueError, RecursionError):
         numbers = [text]
     if len(numbers) > MAX_ELEMENTS:
         raise RequestError(f'"{label}" is given {len(numbers)} values, and only {MAX_ELEMENTS} can decide a shape.')
     if all(isinstance(number, int | float) for number in numbers):
+        if not all(_fits(number, dtype) for number in numbers):
+            raise RequestError(f'"{text[:40]}" is out of range for "{label}", which holds {(dtype or INT64).name}.')
         if dtype is None:
             return tuple(numbers)
         if dtype.is_float:

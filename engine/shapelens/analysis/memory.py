@@ -12,7 +12,7 @@ from shapelens.ir.graph import Function
 from shapelens.ir.values import VARYING, Items, Repeated, Tensor, Value
 from shapelens.rules import control
 from shapelens.rules.table import PLUMBING
-from shapelens.symbolic import Dim, TooComplex, ceil_div, evaluate, maximum, product, symbols_of, total
+from shapelens.symbolic import Dim, Origin, TooComplex, ceil_div, evaluate, maximum, product, symbol, symbols_of, total
 from shapelens.symbolic.polynomial import Polynomial, terms_of
 
 if TYPE_CHECKING:
@@ -22,6 +22,10 @@ MAX_SIZE_TRIED = 1 << 40
 MAX_STEPS_TO_LEGAL = 512
 MAX_PEAKS_COMPARED = 16
 MAX_PEAKS_IN_FORMULA = 6
+MAX_PEAKS_IN_CALLS = 1000
+"""Each level of calls can multiply the candidates for the peak."""
+
+_UNKNOWN_BYTES = symbol("unknown", origin=Origin.DATA)
 
 _Buffers: TypeAlias = "int | list[_Buffers]"
 """An index into a function's buffers, nested as the value's tuples are."""
@@ -63,16 +67,24 @@ class Memory:
         self._analysis = analysis
         self._sizer = sizer
         self.weights = weights
-        self.inputs = total(map(sizer, analysis.inputs.values()))
-        self.outputs = total(map(sizer, analysis.outputs.values()))
+        self.inputs = _bytes_in(map(sizer, analysis.inputs.values()))
+        self.outputs = _bytes_in(map(sizer, analysis.outputs.values()))
 
     @cached_property
     def _by_activation(self) -> tuple[list[Dim], list[Dim]]:
+        try:
+            return self._live_and_peaks()
+        except TooComplex:
+            return [], [_UNKNOWN_BYTES]
+
+    def _live_and_peaks(self) -> tuple[list[Dim], list[Dim]]:
         peaks: dict[Activation, list[Dim]] = {}
         live: list[Dim] = []
         for activation in reversed(self._analysis.paths.of):
             calls = [(site.node, arm.callee) for site in activation.sites if site.shown for arm in site.arms]
             inner = [(node, peak) for node, callee in calls for peak in peaks[callee]]
+            if len(inner) > MAX_PEAKS_IN_CALLS + MAX_PEAKS_COMPARED * len(calls):
+                raise TooComplex
             function = activation.target if isinstance(activation.target, Function) else None
             live = self._live(activation, function) if function else []
             at_calls = dict(zip(function.nodes, live, strict=False)) if function and inner else {}
@@ -99,10 +111,13 @@ class Memory:
 
     @property
     def total(self) -> Dim | None:
-        return None if self.temporaries is None else self.weights + self.inputs + self.outputs + self.temporaries
+        if self.temporaries is None:
+            return None
+        return _bytes_in((self.weights, self.inputs, self.outputs, self.temporaries))
 
     def at(self, /, **sizes: int) -> int:
-        return self.weights + evaluate(self.inputs + self.outputs, sizes) + max(evaluate(p, sizes) for p in self.peaks)
+        ends = evaluate(self.inputs, sizes) + evaluate(self.outputs, sizes)
+        return self.weights + ends + max(evaluate(peak, sizes) for peak in self.peaks)
 
     def largest(self, budget: int, name: str | None = None, /, **others: int) -> tuple[str, int | None]:
         """The free size, and the largest legal value of it at which the total fits the budget, if one does."""
@@ -195,6 +210,13 @@ class Memory:
                 sums[terms] = total(terms)
             live.append(sums[terms])
         return live[1:] if activation.outcomes else []
+
+
+def _bytes_in(parts: Iterable[Dim]) -> Dim:
+    try:
+        return total(parts)
+    except TooComplex:
+        return _UNKNOWN_BYTES
 
 
 def _flat(buffers: list[_Buffers]) -> Iterable[int]:

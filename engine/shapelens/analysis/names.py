@@ -27,6 +27,11 @@ def identifier(text: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) or name in _RESERVED else name
 
 
+def require_usable(name: str) -> None:
+    if keyword.iskeyword(name) or name in _RESERVED:
+        raise RequestError(f'"{name}" has a meaning in formulas; give the dimension another name.')
+
+
 def unused(name: str, taken: Collection[str]) -> str:
     count, found = 1, name
     while found in taken:
@@ -47,6 +52,7 @@ def assign(settings: Mapping[str, T], labels: Mapping[str, str]) -> dict[str, T]
     by_glob: dict[str, T] = {}
     for pattern, setting in settings.items():
         found = [pattern] if pattern in labels else [name for name, label in labels.items() if label == pattern]
+        found = found or [name for name, label in labels.items() if _plain(label) == _plain(pattern)]
         if not pattern and len(labels) == 1:
             found = list(labels)
         if len(found) == 1:
@@ -63,6 +69,11 @@ def assign(settings: Mapping[str, T], labels: Mapping[str, str]) -> dict[str, T]
             raise RequestError(f"The model has {what}; its inputs are {listed(labels.values())}.")
         by_glob.update(dict.fromkeys(found, setting))
     return by_glob | exact
+
+
+def _plain(name: str) -> str:
+    """Keyboards differ in how they type an accent, a wide bracket or a space."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).strip("'\"")
 
 
 def role_of(declared: Declared, sizes: tuple[object, ...], axis: int, *, alone: bool) -> str | None:

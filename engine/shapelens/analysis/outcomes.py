@@ -7,10 +7,11 @@ from typing import Any
 
 from shapelens.analysis.fresh import FreshSymbols, is_small
 from shapelens.analysis.trace import Gap, Outcome
+from shapelens.errors import ModelFileError
+from shapelens.ir.data import MAX_RANK, is_possible
 from shapelens.ir.graph import Declared, Model, Node, Operator
 from shapelens.ir.traversal import parts_of
 from shapelens.ir.values import NEVER, UNKNOWN, Closures, Element, Items, Repeated, Scalar, Tensor, Undecided, Value
-from shapelens.request import MAX_RANK
 from shapelens.rules.arguments import Values
 from shapelens.rules.context import Context, Rejected
 from shapelens.rules.table import CONTROL, PLUMBING, Row
@@ -20,6 +21,8 @@ from shapelens.types import DType
 MAX_NESTING = 32
 MAX_NESTED_VALUES = 20_000
 """Tuples and closures past these limits are unknown."""
+_MAX_NESTED_AFTERWARDS = 200
+"""Once one value has passed them, or else a model could run up to the limit every few nodes."""
 
 
 class Outcomes:
@@ -32,6 +35,7 @@ class Outcomes:
         self._rows: dict[Operator, Row | None] = {}
         self._values: dict[object, Value] = {}
         self._extents: dict[int, tuple[Value, tuple[int, int]]] = {}
+        self._most_nested = MAX_NESTED_VALUES
         self.known: dict[tuple[object, ...], Outcome] = {}
 
     def row(self, op: Operator) -> Row | None:
@@ -46,7 +50,10 @@ class Outcomes:
             items = tuple([item if type(item) is Items else self.intern(item) for item in value.items])
             value = self._values.setdefault((value.is_list, *map(id, items)), Items(items, value.is_list))
         depth, count = self._extent(value)
-        return value if depth <= MAX_NESTING and (depth < 2 or count <= MAX_NESTED_VALUES) else UNKNOWN
+        if depth <= MAX_NESTING and (depth < 2 or count <= self._most_nested):
+            return value
+        self._most_nested = _MAX_NESTED_AFTERWARDS
+        return UNKNOWN
 
     def _extent(self, value: Value) -> tuple[int, int]:
         """How deep a value is, and how many parts it has when written out: sharing can make that exponential."""
@@ -88,9 +95,8 @@ class Outcomes:
                 return value
             if len(value.dims) > MAX_RANK:
                 raise Undecided(f"a result has more than {MAX_RANK} dimensions")
-            for size in value.dims:
-                if type(size) is int and size < 0:
-                    ctx.fail("its result would have the shape {}", value.dims)
+            if not is_possible(value.dims):
+                ctx.fail("its result would have the shape {}", value.dims)
             if (value.elements is None or None in value.elements) and value.dtype and is_small(value.dtype, value.dims):
                 count = value.size
                 assert isinstance(count, int)
@@ -116,7 +122,7 @@ class Outcomes:
             return Items(tuple([self._stored(node, item) for item in declared.items]), declared.kind == "list")
         if declared.kind != "tensor":
             return Scalar(declared.dtype) if declared.kind == "scalar" else UNKNOWN
-        if declared.shape is None:
+        if declared.shape is None or len(declared.shape) > MAX_RANK or not is_possible(declared.shape):
             return Tensor(declared.dtype, None)
         dims = tuple([size if isinstance(size, int) else self._fresh.make(node) for size in declared.shape])
         return Tensor(declared.dtype, dims, None, declared.layout)
@@ -134,6 +140,8 @@ def stopped(ctx: Context, operands: Values, error: Exception) -> Outcome:
         return Outcome(operands, (NEVER,) * ctx.outputs, tuple(ctx.needs))
     if isinstance(error, Undecided | TooComplex):
         gap = Gap("undecided", str(error))
+    elif isinstance(error, ModelFileError):
+        gap = Gap("fault", str(error).removesuffix("."))
     elif isinstance(error, MemoryError):
         raise error
     else:

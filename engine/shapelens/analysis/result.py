@@ -19,7 +19,7 @@ from shapelens.analysis.trace import Gap
 from shapelens.errors import RequestError
 from shapelens.ir.graph import Model, Node
 from shapelens.ir.traversal import ordered_symbols, tensors_in
-from shapelens.ir.values import VARYING, Items, Tensor, Value
+from shapelens.ir.values import NEVER, VARYING, Items, Tensor, Value
 from shapelens.request import Request
 from shapelens.symbolic import Dim, Symbol, Truth, eq
 from shapelens.types import DType
@@ -125,6 +125,8 @@ class Analysis:
             last = next((each for each in self.requirements if each.node is self.contract.impossible_at), None)
             reason = f"no input size is legal: {last.describe()}" if last else "no input size is legal"
             found.append(Problem("error", reason, last and last.node, last.operands if last else (), last))
+        if NEVER in self.root.results and not any(each.severity == "error" for each in found):
+            found.append(Problem("warning", "the model never returns, since a loop or a recursion has no way out"))
         found += [Problem("warning", warning) for warning in self._inputs.warnings]
         found += [
             Problem("warning", f'the data file "{name}" is missing or too short') for name in self.model.missing_files

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,20 @@ INLINE_BYTES = 1024
 """Readers keep contents up to this size in memory, and only note where larger ones are."""
 
 CHUNK_BYTES = 1 << 20
+
+MAX_RANK = 64
+MAX_COUNT = 2**63 - 1
+"""Every runtime counts a tensor's elements, and each of its sizes, in 64 bits."""
+
+
+def is_possible(shape: Sequence[object]) -> bool:
+    """Whether a tensor can have this shape, as far as its sizes are numbers."""
+    count = 1
+    for size in shape:
+        if type(size) is int and not 0 <= size <= MAX_COUNT:
+            return False
+        count *= size if type(size) is int else 0
+    return count <= MAX_COUNT
 
 
 class FileRange(NamedTuple):

@@ -83,7 +83,7 @@ def scaled(formula: Dim | None, unit: str = "") -> str:
     for prefix, size in (("T", 10**12), ("G", 10**9), ("M", 10**6), ("k", 10**3)):
         if formula >= size * 0.9995:
             return (
-                f"{formula / size:,.0f} {prefix}{unit}"
+                f"{(formula + size // 2) // size:,} {prefix}{unit}"
                 if formula >= size * 100
                 else f"{formula / size:.3g} {prefix}{unit}"
             )

@@ -80,6 +80,7 @@ def scan(
     ctx.require(0 < scanned <= len(operands), "{} of the {} inputs cannot be scanned", scanned, len(operands))
     state = [each.like() if isinstance(each, Tensor) else each for each in operands[:-scanned]]
     axes = input_axes or (0,) * scanned
+    ctx.require(len(axes) == scanned, "there are {} axes for {} scanned inputs", len(axes), scanned)
     lengths, slices = zip(*(_unstack(ctx, *pair) for pair in zip(operands[-scanned:], axes, strict=True)), strict=True)
     trips = lengths[0]
     for length in lengths[1:]:
@@ -92,6 +93,8 @@ def scan(
                 ctx.agree(*pair, "a size of the state goes from {} to {}")
     stacked = results[len(state) :]
     axes = output_axes or (0,) * len(stacked)
+    if len(axes) != len(stacked):
+        raise Undecided(f"there are {len(axes)} axes for the {len(stacked)} outputs that its body is known to stack")
     return (*state, *(_stack(ctx, each, trips, axis) for each, axis in zip(stacked, axes, strict=True)))
 
 

@@ -92,7 +92,7 @@ def set_item(ctx: Context, sequence: Value, index: Dim, item: Value, grows: bool
 
 
 def chain(ctx: Context, first: Value, second: Value) -> Value:
-    if isinstance(first, Items) and isinstance(second, Items):
+    if isinstance(first, Items) and isinstance(second, Items) and len(first.items) + len(second.items) <= MAX_PARTS:
         return Items(first.items + second.items, first.is_list)
     return _mixed(first, as_repeated(_sequence(second)).element, _length(first) + _length(second))
 
@@ -143,6 +143,7 @@ def blank(ctx: Context, value: Value) -> Value:
 def number_range(ctx: Context, bounds: Values) -> Value:
     """Python's `range`."""
     given = as_dims(ctx, Items(bounds))
+    ctx.require(bool(given), "it has no inputs")
     start, stop, step = numbers((0, *given, 1) if len(given) == 1 else (*given, 1)[:3]).items
     return to_items(ctx, arange(ctx, start, stop, step))
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from shapelens.ir.constants import lift, plain
 from shapelens.ir.graph import Operator
-from shapelens.ir.values import Items, Value
+from shapelens.ir.values import Items, Undecided, Value
 from shapelens.rules.arguments import is_none
 
 _REQUIRED: Any = object()
@@ -33,7 +33,10 @@ class Source:
 
         def translated(node: Operands) -> object:
             found = self.find(node)
-            return None if found is None else translate(plain(found))
+            try:
+                return None if found is None else translate(plain(found))
+            except (TypeError, IndexError):
+                raise Undecided("an argument has the wrong type or length") from None
 
         return Computed(translated)
 

@@ -77,7 +77,7 @@ class Row(NamedTuple):
         result = self.rule(ctx, **arguments)
         if self.pick is None:
             return result
-        picked = tuple(result[index] for index in self.pick)
+        picked = tuple(result[index] if index < len(result) else UNKNOWN for index in self.pick)
         return picked[0] if len(picked) == 1 else picked
 
 

@@ -16,6 +16,7 @@ from shapelens.formats.lite.operators import TABLE
 from shapelens.formats.lite.schema import IDENTIFIER, OPERATORS, enum_name, fields_of, pointers_of
 from shapelens.formats.lite.tensors import StoredTensor
 from shapelens.formats.order import in_dependency_order
+from shapelens.formats.wire import MAX_NODES, too_many_nodes
 from shapelens.ir.data import Weight
 from shapelens.ir.graph import CALL, Declared, Function, Model, Node, Operator
 
@@ -53,6 +54,8 @@ class _Reader:
         )
         if self.graph["obfuscate"] or buffer.length(self.graph["obfMetaData"]):
             raise ModelFileError(f"{path.name} is obfuscated, so its operators are scrambled; use the original model.")
+        if buffer.length(self.graph["nodes"], 4) > MAX_NODES:
+            raise too_many_nodes(path)
         tables = buffer.tables(self.graph["allTensors"])
         self.names = list(map(str, range(len(tables))))
         self.tensors = {

@@ -11,11 +11,12 @@ from shapelens.formats.beside import DataFiles
 from shapelens.formats.lite.buffer import Buffer, Damaged, opened
 from shapelens.formats.lite.dtypes import TENSOR_LIST, dtype_of
 from shapelens.formats.lite.schema import enum_name
-from shapelens.ir.data import INLINE_BYTES, FileRange, Quantisation, TensorData
+from shapelens.ir.data import INLINE_BYTES, MAX_RANK, FileRange, Quantisation, TensorData, is_possible
 from shapelens.ir.graph import Declared, Node
 from shapelens.types import STRING, DType
 
-MAX_RANK = 64
+_COMPUTED = 2
+"""The `nodeType` of a node's result."""
 
 
 class StoredTensor(NamedTuple):
@@ -109,6 +110,8 @@ def constant_data(buffer: Buffer, tensor: StoredTensor, path: Path, data_files: 
     dtype, dims = dtype_of(tensor.data_type), dims_of(buffer, tensor)
     if min(dims, default=0) < 0:
         raise Damaged("a tensor of unknown shape is read, but nothing computes it")
+    if not is_possible(dims):
+        raise Damaged(f"a constant has the impossible shape {list(dims[:8])}")
     encoding = _encoding(buffer, tensor, dtype)
     content: bytes | FileRange | None = None
     if length := buffer.length(tensor.data):
@@ -118,6 +121,8 @@ def constant_data(buffer: Buffer, tensor: StoredTensor, path: Path, data_files: 
         content = data_files.content(buffer.text(location), offset, None if length < 0 else length)
     elif 0 in dims:
         return TensorData(dtype, dims, b"")
+    elif tensor.node_type == _COMPUTED:
+        raise Damaged("a node's result is read, but nothing computes it")
     data = TensorData(dtype, dims, content, encoding)
     if content is None or dtype is None:
         return data

@@ -7,6 +7,9 @@ from shapelens.formats.onnx.schema import SCHEMA
 from shapelens.formats.protobuf import Message
 from shapelens.ir.graph import Declared
 
+_NO_NAME = {"", "?", "*", "-1", "none", "null", "unk", "unknown", "dynamic"}
+"""What exporters write for any free size, as in PaddleOCR's `?,3,?,?`. As names, these would tie unrelated sizes."""
+
 
 def declared_of(encoded: bytes) -> Declared:
     return _read(SCHEMA.parse("Type", encoded))
@@ -27,7 +30,7 @@ def _read(proto: Message) -> Declared:
 def _dimension(proto: Message) -> int | str | None:
     if proto.HasField("dim_value"):
         return proto.dim_value if proto.dim_value >= 0 else None
-    return proto.dim_param or None
+    return None if proto.dim_param.strip().lower() in _NO_NAME else str(proto.dim_param)
 
 
 def encode_type(declared: Declared, stored: bytes = b"") -> bytes:

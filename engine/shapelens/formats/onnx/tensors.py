@@ -13,10 +13,8 @@ from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.schema import EXTERNAL, SCHEMA
 from shapelens.formats.protobuf import Message
 from shapelens.formats.wire import Piece, content_of, field_header
-from shapelens.ir.data import INLINE_BYTES, FileRange, TensorData
+from shapelens.ir.data import INLINE_BYTES, MAX_RANK, FileRange, TensorData, is_possible
 from shapelens.types import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT64, STRING, UINT32, UINT64, DType
-
-MAX_RANK = 64
 
 _TYPED_FIELDS = {
     FLOAT32: "float_data",
@@ -108,6 +106,8 @@ def _shape(dims: Message, name: str) -> tuple[int, ...]:
         raise _damaged(name, f"has {len(shape)} dimensions, and the limit is {MAX_RANK}")
     if shape and min(shape) < 0:
         raise _damaged(name, "has a negative dimension")
+    if not is_possible(shape):
+        raise _damaged(name, f"has the impossible shape {list(shape[:8])}")
     return shape
 
 

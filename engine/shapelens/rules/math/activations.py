@@ -36,6 +36,7 @@ def with_buffer(ctx: Context, x: Tensor) -> tuple[Tensor, Tensor]:
 
 def alike(ctx: Context, operands: Tensors, dtype: DType | None = None) -> Tensor:
     """An elementwise operator that does not broadcast."""
+    ctx.require(bool(operands), "it has no inputs")
     known = [x for x in operands if x.dims is not None]
     shape = known[0].dims if known else None
     for x in known[1:]:

@@ -52,6 +52,7 @@ class Operation(NamedTuple):
     """The result's dtype, where it is not the operands'."""
     monotone: bool = False
     """With the other operands fixed, it never turns back, so its extremes come from those of the operands."""
+    least_operands: int = 1
 
     def function_for(self, dtype: DType | None) -> Callable[..., Element] | None:
         if dtype is None:
@@ -72,6 +73,9 @@ class Operation(NamedTuple):
         if isinstance(result, Real) and result.factor != 1 and dtype is not types.FLOAT32:
             return None
         return convert(result, self.gives or dtype)
+
+
+_binary = partial(Operation, least_operands=2)
 
 
 def convert(element: Element, dtype: DType | None) -> Element:
@@ -190,7 +194,7 @@ def _comparison(test: Callable[[Dim, Dim], Truth], on_floats: Callable[[float, f
     def on_truths(a: Truth, b: Truth) -> Truth:
         return test(select(a, 1, 0), select(b, 1, 0))
 
-    return Operation(test, on_floats, partial(reals.compare, test), on_truths, gives=types.BOOL)
+    return _binary(test, on_floats, partial(reals.compare, test), on_truths, gives=types.BOOL)
 
 
 def _logical(combine: Callable[..., Truth]) -> Operation:
@@ -201,17 +205,17 @@ UNTRACKED = Operation()
 TEST = Operation(gives=types.BOOL)
 IDENTITY = Operation(_same, _same, _same, _same, monotone=True)
 
-ADD = Operation(operator.add, operator.add, reals.add, any_of, monotone=True)
-SUBTRACT = Operation(operator.sub, operator.sub, reals.subtract, monotone=True)
-MULTIPLY = Operation(operator.mul, operator.mul, reals.multiply, all_of, monotone=True)
-DIVIDE = Operation(trunc_div, operator.truediv, reals.divide)
-FLOOR_DIVIDE = Operation(operator.floordiv, _whole(operator.floordiv), partial(_real_quotient, reals.floor))
-TRUNCATE_DIVIDE = Operation(trunc_div, _whole(trunc_div), partial(_real_quotient, reals.truncate))
-MODULO = Operation(operator.mod, operator.mod, _whole(operator.mod))
-C_REMAINDER = Operation(_c_remainder, math.fmod, _whole(_c_remainder))
-POWER = Operation(_integer_power, _float_power, _real_power)
-MINIMUM = Operation(minimum, min, partial(reals.choose, minimum), all_of, monotone=True)
-MAXIMUM = Operation(maximum, max, partial(reals.choose, maximum), any_of, monotone=True)
+ADD = _binary(operator.add, operator.add, reals.add, any_of, monotone=True)
+SUBTRACT = _binary(operator.sub, operator.sub, reals.subtract, monotone=True)
+MULTIPLY = _binary(operator.mul, operator.mul, reals.multiply, all_of, monotone=True)
+DIVIDE = _binary(trunc_div, operator.truediv, reals.divide)
+FLOOR_DIVIDE = _binary(operator.floordiv, _whole(operator.floordiv), partial(_real_quotient, reals.floor))
+TRUNCATE_DIVIDE = _binary(trunc_div, _whole(trunc_div), partial(_real_quotient, reals.truncate))
+MODULO = _binary(operator.mod, operator.mod, _whole(operator.mod))
+C_REMAINDER = _binary(_c_remainder, math.fmod, _whole(_c_remainder))
+POWER = _binary(_integer_power, _float_power, _real_power)
+MINIMUM = _binary(minimum, min, partial(reals.choose, minimum), all_of, monotone=True)
+MAXIMUM = _binary(maximum, max, partial(reals.choose, maximum), any_of, monotone=True)
 
 NEGATIVE = Operation(operator.neg, operator.neg, reals.negative, monotone=True)
 ABSOLUTE = Operation(absolute, abs, lambda x: reals.choose(lambda size, _: absolute(size), x, 0.0))
@@ -236,7 +240,7 @@ AND = _logical(all_of)
 OR = _logical(any_of)
 XOR = _logical(_differ)
 NOT = _logical(negate)
-BITWISE_AND = Operation(_on_numbers(operator.and_), truths=all_of)
-BITWISE_OR = Operation(_on_numbers(operator.or_), truths=any_of)
-BITWISE_XOR = Operation(_on_numbers(operator.xor), truths=_differ)
+BITWISE_AND = _binary(_on_numbers(operator.and_), truths=all_of)
+BITWISE_OR = _binary(_on_numbers(operator.or_), truths=any_of)
+BITWISE_XOR = _binary(_on_numbers(operator.xor), truths=_differ)
 BITWISE_NOT = Operation(lambda size: -1 - size, truths=negate)

@@ -31,6 +31,7 @@ def resize_image(
             equal_shapes(ctx, x.shape[:2], sizes[:2], "the front of the input")
         sizes = per_axis(ctx, sizes, axes, 0)
     else:
+        ctx.require(all(map(math.isfinite, scales or ())), "the scales {} are not all finite", scales)
         sizes = tuple(map(scale, image.sizes, per_axis(ctx, scales or (), axes, 1.0)))
     for size, wanted in zip(image.sizes, sizes, strict=True):
         for enough in (ge(size, 1), ge(wanted, least)):

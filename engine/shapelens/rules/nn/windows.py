@@ -127,5 +127,10 @@ def windows_of(
     else:
         before = after = per_axis(ctx, pads, axes, 0)
     strides, dilations = per_axis(ctx, strides, axes, 1), per_axis(ctx, dilations, axes, 1)
-    ctx.require(min(strides + dilations) >= 1, "strides {} and dilations {} must be positive", strides, dilations)
+    ctx.require(
+        all(each >= 1 for each in strides + dilations),
+        "strides {} and dilations {} must be positive",
+        strides,
+        dilations,
+    )
     return list(map(Window, per_axis(ctx, kernel, axes, 1), strides, dilations, before, after))

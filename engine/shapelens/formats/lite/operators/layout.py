@@ -56,7 +56,7 @@ bind("ReverseSequence", reordering.reverse_sequences, time_axis=Attr("seq_dim"),
 bind("Concat", parts.concat, parts=Inputs(), axis=AXIS)
 bind("Stack", parts.stack, parts=Inputs(), axis=AXIS)
 bind("Unstack", parts.unstack_outputs, axis=AXIS)
-bind("Split", parts.split_outputs, lengths=Input(1, "size_splits"), axis=AXIS)
+bind("Split", parts.split_outputs, lengths=Input(1, "size_splits"), axis=AXIS, stated_count=Attr("output_num"))
 bind(
     "SplitWithOverlap",
     parts.split_overlapping,

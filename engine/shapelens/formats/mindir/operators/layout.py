@@ -14,7 +14,7 @@ IMAGE_LAYOUT = Attr("format", "data_format").via(lambda layout: "NHWC" if layout
 def _operands(node: Operands) -> object:
     """The tensors to join: one tuple, or in the oldest files an input each."""
     has_axis = "axis" in node.op.attributes
-    return tuple(node.inputs) if has_axis and len(node.inputs) > 1 else node.inputs[0]
+    return tuple(node.inputs) if not node.inputs or (has_axis and len(node.inputs) > 1) else node.inputs[0]
 
 
 bind = TABLE.binder("layout")

@@ -36,6 +36,7 @@ bind(
     lengths=Input(1, "split"),
     axis=AXIS,
     last_is_short=Computed(lambda node: "num_outputs" in node.op.attributes),
+    stated_count=Attr("num_outputs"),
 )
 bind(
     "Slice DynamicSlice",

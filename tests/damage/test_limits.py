@@ -1,0 +1,116 @@
+"""Each extreme file gets a refusal or an honest answer from the command, under caps on memory and time."""
+
+import tarfile
+import zipfile
+
+import pytest
+from onnx import TensorProto
+
+from tests.damage import extremes as make
+from tests.damage.commands import run_capped
+from tests.damage.extremes import HUGE, ints, scalar, steps
+from tests.formats.lite import files as lite
+from tests.formats.onnx.files import external
+
+REFUSED, REJECTED, ANSWERED = 2, 1, 0
+OUTSIDE = {"location": "../w", "length": 12}
+THREE = [lite.tensor(2, nodeType=2)] * 3
+ONNX_TREE = "c = d.{}(a)\n e = Concat <axis = 0> (c, a)\n b = d.{}(e)"
+ONNX_DATA_TREE = "c = d.{}(a)\n e = d.{}(a)\n n = NonZero(c)\n m = Cast <to = 1> (n)\n b = Concat <axis = 1> (m, m)"
+MINDIR_TREE = "b{0} = REF::f{1} a{0}\nt{0} = MakeTuple a{0} b{0}\nd{0} = Concat t{0} 0\nc{0} = REF::f{1} d{0}"
+ONNX_RANGE = scalar("a", 0) + scalar("b", HUGE) + scalar("c", 1) + "r = Range(a, b, c)\n y = Cast <to = 1> (r)"
+ONNX_RANKS = ints("a", 0) + "v0 = Relu(x)\n" + steps(300, "v{1} = Unsqueeze(v{0}, a)") + "y = Relu(v300)"
+
+
+def onnx_folding(count, line):
+    return make.onnx_graph, ints("v0", 9) + steps(count, line) + f"y = ConstantOfShape(v{count})"
+
+
+def mindir_folding(first, count, line):
+    return make.mindir_graph, f"w0 = {first}\n" + steps(count, line) + "y = ReLU v0"
+
+
+# What the output must say, its status, and the function that writes the file with its arguments.
+CASES = {
+    "onnx cycle": ("has a cycle", REFUSED, make.onnx_graph, "y = Add(x, z)\n z = Relu(y)"),
+    "mindir cycle": ("has a cycle", REFUSED, make.mindir_graph, "z = ReLU y\ny = Add v0 z"),
+    "lite cycle": ("a cycle", REFUSED, make.lite_graph, THREE, lite.node("Abs", [2], [1]), lite.node("Abs", [1], [2])),
+    "onnx dangling": ("nothing in it defines", REFUSED, make.onnx_graph, "y = Add(x, z)"),
+    "mindir dangling": ("does not define", REFUSED, make.mindir_graph, "y = Add v0 z"),
+    "lite dangling": ("nothing computes it", REFUSED, make.lite_graph, THREE, lite.node("Abs", [1], [2])),
+    "lite index": ("does not hold", REFUSED, make.lite_graph, THREE, lite.node("Abs", [9], [2])),
+    "onnx huge input": ("2**63 elements", REFUSED, make.onnx_sizes, HUGE, HUGE),
+    "mindir huge input": (
+        "2**63 elements",
+        REFUSED,
+        lambda path: make.mindir_graph(path, "y = Abs v0", dims=[HUGE, 2]),
+    ),
+    "lite huge input": ("2**63 elements", REFUSED, lambda path: make.lite_with(path, "Abs", x=[2**31 - 1] * 3)),
+    "onnx high rank": ("64 dimensions", REFUSED, make.onnx_sizes, *[None] * 5000),
+    "lite high rank": ("65 dimensions", REFUSED, lambda path: make.lite_with(path, "Abs", x=[1] * 65)),
+    "onnx growing rank": ("more than 64 dimensions", ANSWERED, make.onnx_graph, ONNX_RANKS),
+    "onnx negative input": ("[batch, 3]", ANSWERED, make.onnx_sizes, -5, 3),
+    "onnx huge formulas": ("[a, a + 1, n_9_9_9]", ANSWERED, make.onnx_sizes, "a", "a+1", "9**9**9"),
+    "onnx huge weight": ("impossible", REFUSED, make.onnx_weight, TensorProto(name="w", data_type=1, dims=[HUGE] * 2)),
+    "onnx negative weight": ("negative", REFUSED, make.onnx_weight, TensorProto(name="w", data_type=1, dims=[-1])),
+    "mindir negative weight": ("impossible", REFUSED, lambda path: make.mindir_weight(path, dims=[-3])),
+    "lite negative weight": ("unknown shape", REFUSED, make.lite_with, "AddFusion", lite.tensor(-3)),
+    "onnx sparse weight": ("[1048576, 1048576]", ANSWERED, make.sparse_bomb),
+    "onnx recursion": ("never returns", ANSWERED, make.onnx_calls, 1, "b = d.f0(a)"),
+    "mindir recursion": ("never returns", ANSWERED, make.mindir_calls, 1, "b{0} = REF::f0 a{0}"),
+    "lite recursion": ("never returns", ANSWERED, lambda path: make.lite_calls(path, 1, to=lambda at: 0)),
+    "onnx equal calls": ("[n, 3]", ANSWERED, make.onnx_calls, 60, "c = d.{}(a)\n b = d.{}(c)"),
+    "onnx call tree": ("some sizes are open", ANSWERED, make.onnx_calls, 60, ONNX_TREE),
+    "onnx tree on data": ("2*nonzero", ANSWERED, make.onnx_calls, 40, ONNX_DATA_TREE),
+    "mindir call tree": ("some sizes are open", ANSWERED, make.mindir_calls, 60, MINDIR_TREE),
+    "lite call tree": ("some sizes are open", ANSWERED, make.lite_calls, 60),
+    "onnx nested loops": ("some sizes are open", ANSWERED, make.onnx_loops, 12, 100),
+    "onnx deep calls": ("[n, 3]", ANSWERED, make.onnx_calls, 1500, "b = d.{}(a)"),
+    "mindir deep calls": ("[batch, 3]", ANSWERED, make.mindir_calls, 1500, "b{0} = REF::f{1} a{0}"),
+    "onnx deep branches": ("nests deeper", REFUSED, make.onnx_branches, 1000),
+    "mindir deep tuples": ("[batch, 3]", ANSWERED, *mindir_folding("MakeTuple v0", 1500, "w{1} = MakeTuple w{0} w{0}")),
+    "mindir long tuples": ("[batch, 3]", ANSWERED, *mindir_folding("MakeTuple 1", 50, "w{1} = SequenceAdd w{0} w{0}")),
+    "mindir pow": ("[batch, 3]", ANSWERED, *mindir_folding("ScalarAdd 4 5", 50, "w{1} = ScalarPow w{0} w{0}")),
+    "onnx pow": ("depend on the data", ANSWERED, *onnx_folding(50, "v{1} = Pow(v{0}, v{0})")),
+    "onnx concat": ("would have the shape", REJECTED, *onnx_folding(300, "v{1} = Concat <axis = 0> (v{0}, v{0})")),
+    "onnx tile": ("would have the shape", REJECTED, make.onnx_graph, ints("r", 1, HUGE) + "y = Tile(x, r)"),
+    "mindir tile": ("would have the shape", REJECTED, make.mindir_graph, f"t = MakeTuple 1 {HUGE}\ny = Tile v0 t"),
+    "lite tile": ("[2147483648, 3]", ANSWERED, make.lite_with, "TileFusion", lite.constant([2**30, 1], "int32")),
+    "onnx range": (f"[{HUGE}]", ANSWERED, make.onnx_graph, ONNX_RANGE),
+    "mindir range": (f"[{HUGE}]", ANSWERED, make.mindir_graph, f"y = Range 0 {HUGE} 1 {HUGE}"),
+    "onnx expand": (f"[{2**60}, n, 3]", ANSWERED, make.onnx_graph, ints("r", 2**60, 1, 1) + "y = Expand(x, r)"),
+    "onnx split": ("but has 1 outputs", REJECTED, make.onnx_graph, f"y = Split <num_outputs = {HUGE}> (x)"),
+    "mindir split": ("more than 4096 parts", ANSWERED, make.mindir_graph, f"y = Split v0 0 {2**40}"),
+    "lite split": ("but has 1 outputs", REJECTED, lambda path: make.lite_with(path, "Split", output_num=2**40)),
+    "onnx data outside": ("not inside", REFUSED, make.onnx_weight, external("w", 3, **OUTSIDE)),
+    "mindir data outside": ("not inside", REFUSED, lambda path: make.mindir_weight(path, external_data=OUTSIDE)),
+    "lite data outside": ("not inside", REFUSED, make.lite_with, "AddFusion", lite.tensor(3, externalData=[OUTSIDE])),
+    "zip path outside": ("leads outside", REFUSED, make.zipped, "..\\model.onnx"),
+    "zip deep path": ("nests folders", REFUSED, make.zipped, "a/" * 1500 + "model.onnx"),
+    "zip bomb": ("expands past", REFUSED, make.zipped, "model.onnx", b"", zipfile.ZIP_DEFLATED, 1 << 40),
+    "zip of bzip2": ("with Deflate", REFUSED, make.zipped, "model.onnx", bytes(100), zipfile.ZIP_BZIP2),
+    "tar path outside": ("leads outside", REFUSED, make.tarred, "/model.onnx"),
+    "tar link": ("holds no files", REFUSED, lambda path: make.tarred(path, "m", kind=tarfile.SYMTYPE, link="../m")),
+    "tar bomb": ("expands past", REFUSED, lambda path: make.tarred(path, "model.onnx", size=1 << 31)),
+    "tar header bomb": ("damaged", REFUSED, lambda path: make.tarred(path, "m", kind=tarfile.XHDTYPE, size=1 << 31)),
+}
+
+
+def written(name, folder):
+    _, _, write, *arguments = CASES[name]
+    return write(folder / "model", *arguments)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_extreme_file_is_refused_or_answered(name, tmp_path):
+    words, status, *_ = CASES[name]
+    done = run_capped("symbolic", written(name, tmp_path))
+    assert words in done.text
+    assert done.status == status
+    assert "does not fit these operands" not in done.text
+    assert status != REFUSED or done.text.count("\n") == 1
+
+
+def test_a_peak_with_exponentially_many_candidates_is_unknown(tmp_path):
+    done = run_capped("cost", written("onnx tree on data", tmp_path), "--json")
+    assert done.report["memory"]["temporaries"] == "unknown"

@@ -1,0 +1,125 @@
+"""Fuzzes the readers, the analysis, every report and the parsers of text, with atheris.
+
+    python verify/fuzz.py                  each target for 45 s, then every report on each extreme file
+    python verify/fuzz.py onnx 600         one target for longer
+    python verify/fuzz.py onnx FILE        one input that failed, again
+
+Anything but a result or a ShapelensError is a fault, and so is a run past the caps on time and memory. Half of a
+model's mutations change its bytes, and half its parsed fields.
+"""
+
+import os
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import zlib
+from pathlib import Path
+
+from verify.hub_models import CACHE
+
+TARGETS = ("mindir", "lite", "onnx", "text")
+SECONDS = 45
+SECONDS_FOR_ONE_INPUT = 60
+"""Instrumented code runs several times slower."""
+MEMORY_BYTES = 2 << 30
+LARGEST_SEED_BYTES = 12_000
+ATHERIS = CACHE / "atheris"
+FINDINGS = CACHE / "fuzz-findings"
+
+
+def model_target(atheris, format, folder):
+    """The function to fuzz, its seeds and its mutator."""
+    from shapelens import formats
+    from tests.damage.mutations import mutator
+    from tests.damage.uses import use_file
+    from tests.models import model_names, model_path
+
+    paths = [path for path in map(model_path, model_names(f"{format}/*")) if path.stat().st_size <= LARGEST_SEED_BYTES]
+    formats.read(paths[0]).operators.load()
+
+    def test(data):
+        (folder / "model").write_bytes(data)
+        nearest = min(paths, key=lambda path: abs(path.stat().st_size - len(data)))
+        use_file(folder / "model", nearest, random.Random(zlib.crc32(data)))
+
+    def mutate(data, most, seed):
+        rng = random.Random(seed)
+        return atheris.Mutate(data, most) if seed % 2 else mutator(rng.choice(paths)).mutant(rng)[:most]
+
+    return test, [path.read_bytes() for path in paths], mutate
+
+
+def text_target(atheris):
+    from tests.damage.texts import SAMPLES, mutant_text
+    from tests.damage.uses import use_text
+
+    def test(data):
+        use_text(data.decode(errors="surrogateescape"))
+
+    def mutate(data, most, seed):
+        if seed % 2:
+            return atheris.Mutate(data, most)
+        return mutant_text(random.Random(seed)).encode(errors="surrogateescape")[:most]
+
+    return test, [sample.encode() for sample in SAMPLES], mutate
+
+
+def fuzz(target, seconds_or_file):
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    os.nice(5)
+    sys.path.append(str(ATHERIS))
+    import atheris
+
+    # libFuzzer ends the process without running Python's clean-up, so one folder is used again and again.
+    folder = FINDINGS / target
+    (corpus := folder / "corpus").mkdir(parents=True, exist_ok=True)
+    with atheris.instrument_imports(include=["shapelens"]):
+        test, seeds, mutate = text_target(atheris) if target == "text" else model_target(atheris, target, folder)
+    for index, seed in enumerate(seeds):
+        (corpus / f"seed-{index}").write_bytes(seed)
+    inputs = [f"-max_total_time={seconds_or_file}", str(corpus)] if seconds_or_file.isdecimal() else [seconds_or_file]
+    caps = [f"-timeout={SECONDS_FOR_ONE_INPUT}", f"-max_len={2 * LARGEST_SEED_BYTES}"]
+    options = [f"-artifact_prefix={folder}/", "-verbosity=0", "-print_final_stats=1", *caps, *inputs]
+    atheris.Setup([sys.argv[0], *options], test, custom_mutator=mutate)
+    atheris.Fuzz()
+
+
+def extremes_pass():
+    """The tests only infer these files' shapes."""
+    from tests.damage.commands import run_capped
+    from tests.damage.test_limits import CASES, REFUSED, written
+
+    failed = []
+    for name in (name for name, (_, status, *_) in CASES.items() if status != REFUSED):
+        with tempfile.TemporaryDirectory() as folder:
+            path = written(name, Path(folder))
+            for words in (["cost"], ["calls"], ["explain"], ["export", "--fold", "-o", folder], ["diff", path]):
+                try:
+                    assert "more memory" not in run_capped(*words, path).text
+                except AssertionError:
+                    failed.append(f"{words[0]} of {name}")
+    print("Extreme files:", ", ".join(failed) or "none", "failed")
+    return not failed
+
+
+def main():
+    if not (ATHERIS / "atheris").exists():
+        uv = Path(sys.executable).with_name("uv")
+        subprocess.run([uv, "pip", "install", "--python", sys.executable, "--target", ATHERIS, "atheris"], check=True)
+    match sys.argv[1:]:
+        case []:
+            statuses = [subprocess.run([sys.executable, __file__, each], check=False).returncode for each in TARGETS]
+            sys.exit(not extremes_pass() or any(statuses))
+        case ["extremes"]:
+            sys.exit(not extremes_pass())
+        case [target, *rest] if target in TARGETS:
+            fuzz(target, rest[0] if rest else str(SECONDS))
+        case _:
+            sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main()
