@@ -53,8 +53,10 @@ def _control(value: Value) -> str | None:
 
 
 def failure_explanation(failure: Mapping[str, Any]) -> dict[str, Any]:
+    # The lines of the fix after its first are options for the command.
+    lines = {"Cause": failure["cause"], "Fix": failure["fix"][:1]}
     return {
-        "lines": [(label.capitalize(), "\n".join(failure[label])) for label in ("cause", "fix") if failure[label]],
+        "lines": [(label, "\n".join(texts)) for label, texts in lines.items() if texts],
         "steps": [(key, "the cause" if key == failure["caused_by"] else "") for key in failure["path"]],
     }
 

@@ -14,6 +14,8 @@ from shapelens.types import DType
 
 MOST_ITEMS = 24
 LONGEST_TEXT = 2000
+MOST_FLOATS = 5
+"""Enough for the scales of a Resize. Longer lists are weights, which a saved page must not hold."""
 
 
 def attribute_text(attribute: Attribute) -> str:
@@ -72,6 +74,8 @@ def _float_text(number: float) -> str:
 def contents_text(value: Value) -> str | None:
     """What a small value holds, if that is known."""
     if type(value) is Tensor and value.elements is not None:
+        if value.dtype is not None and value.dtype.is_float and len(value.elements) > MOST_FLOATS:
+            return None
         elements = ["unknown" if each is None else each for each in value.elements]
         return _listed(elements, "[]") if value.dims else _text(elements[0])
     if type(value) is Scalar:

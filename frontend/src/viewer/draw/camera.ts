@@ -77,7 +77,7 @@ export function showing(rect: Rect, camera: Camera, screen: Screen, leastZoom = 
     zoom === camera.zoom && start >= from && start + length <= from + room;
   return {
     x: within(rect.x, width, view.x, view.width) ? camera.x : rect.x + rect.width / 2,
-    y: within(rect.y, height, view.y + MARGIN, view.height - 2 * MARGIN)
+    y: within(rect.y, height, view.y + MARGIN, view.height - 4 * MARGIN)
       ? camera.y
       : rect.y + (height - view.height) / 2,
     zoom,

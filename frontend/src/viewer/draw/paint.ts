@@ -121,9 +121,9 @@ export class Painter {
       if (colour) this.wire(coloured, colour, 2);
     }
     if (this.zoom < DETAILS_ZOOM) return;
-    for (const { edge, faded } of looks) {
+    for (const { edge, faded, colour: lit } of looks) {
       if (!edge.label || !overlaps(edge.label, view)) continue;
-      this.surface.opacity = faded ? FADED : 1;
+      this.surface.opacity = faded && !lit ? FADED : 1;
       let { x } = edge.label;
       if (edge.label.lead > LABEL_GAP) {
         const [from, y, colour] = [x - edge.label.lead, edge.label.y + 7, this.colour("edge")];

@@ -137,7 +137,8 @@ export function lookOf(session: Session): ReadonlySignal<Look> {
       const carries = (values: Set<number>) => values.size > 0 && edge.values.some((value) => values.has(value));
       if (lit.nodes.size) {
         const isLit = ({ item }: Box) => isMarked(lit, item) || isMarked(failed, item);
-        return (lit.nodes.has(from) && towards(edge, "trail", isLit)) || { faded: true };
+        const onTrail = lit.nodes.has(from) && towards(edge, "trail", isLit);
+        return onTrail ? { ...onTrail, faded: Boolean(onTrail.ends) } : { faded: true };
       }
       if (carries(outgoing)) return { colour: "consumers" };
       const feeding = carries(incoming) && towards(edge, "producers", holdsSelection);
