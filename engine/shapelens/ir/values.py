@@ -41,6 +41,8 @@ class Tensor:
     """The least and greatest integer that it really holds unless empty, as for a range of positions."""
     columns: tuple[tuple[Dim, Dim] | None, ...] | None = None
     """The extremes of each place on the last axis, for indices that were joined along it."""
+    series: Dim | None = None
+    """The whole number that each element was cast from, as a formula of its place in row-major order."""
 
     @property
     def shape(self) -> Shape:

@@ -7,6 +7,7 @@ import math
 from shapelens.ir import reals
 from shapelens.ir.reals import Real
 from shapelens.ir.values import MAX_ELEMENTS, Element, Scalar, Tensor, Value
+from shapelens.rules import series
 from shapelens.rules.arguments import as_dim, as_tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
@@ -105,7 +106,8 @@ def _integer_range(ctx: Context, start: Dim, stop: Dim, step: Dim, dtype: DType 
     if dtype is None or not dtype.is_integer or not isinstance(rises, bool):
         return Tensor(dtype, (count,))
     last = start + (ceil_div(stop - start, step) - 1) * step
-    return Tensor(dtype, (count,), None, None, (start, last) if rises else (last, start))
+    result = Tensor(dtype, (count,), None, None, (start, last) if rises else (last, start))
+    return series.with_series(result, lambda: start + step * series.PLACE)
 
 
 def _float_count(ctx: Context, start: Element, stop: Element, step: Element) -> Dim:

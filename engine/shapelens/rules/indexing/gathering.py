@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shapelens.ir.values import Shape, Tensor, Undecided
+from shapelens.rules import series
 from shapelens.rules.arguments import Tensors, as_dim
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements
@@ -61,6 +62,8 @@ def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int = 0, batch_axes: 
         places = [each % size for each in indices.elements if isinstance(each, int) and -size <= each < size]
         if len(places) == len(indices.elements) and small(shape) is not None:
             elements = along(x.elements, sizes, axis, places)
+    elif x.series is not None and indices.elements is not None and checks and series.runs_along(x, axis):
+        elements = series.numbers_at(x, indices.elements)
     return Tensor(x.dtype, shape, elements, x.layout if indices.rank == 1 else None)
 
 

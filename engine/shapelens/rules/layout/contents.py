@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from shapelens.ir.values import MAX_ELEMENTS, Element, Shape, Tensor
@@ -56,6 +57,12 @@ def rearranged(x: Tensor, shape: Sequence[Dim], elements: Elements | None, layou
     if elements is not None and small(shape) is None:
         elements = None
     return Tensor(x.dtype, tuple(shape), elements, layout, x.extremes)
+
+
+def reshaped(x: Tensor, shape: Sequence[Dim], layout: str | None = None) -> Tensor:
+    """A tensor that holds the numbers of `x` in the same order."""
+    result = rearranged(x, shape, x.elements, layout)
+    return result if x.series is None else replace(result, series=x.series)
 
 
 def is_empty(shape: Shape) -> Truth:

@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 
 from shapelens.ir.values import VARYING, Items, Repeated, Tensor, Undecided, Value
+from shapelens.rules import series
 from shapelens.rules.arguments import Dims, Ints, Tensors, as_tensor, as_tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
@@ -63,7 +64,10 @@ def concat(ctx: Context, parts: Tensors, axis: int = 0, skips_empty: bool = Fals
     elements, columns = _joined(joined, small(shape), axis), None
     if axis == len(shape) - 1 and len(parts) == shape[axis] and all(part.dims and part.dims[-1] == 1 for part in parts):
         columns = tuple(map(extremes_of, parts)) if any(part.extremes for part in parts) else None
-    return Tensor(dtype, tuple(shape), elements, layout, _extremes(parts), columns)
+    whole = Tensor(dtype, tuple(shape), elements, layout, _extremes(parts), columns)
+    if any(part.series is not None for part in parts) and series.runs_along(whole, axis):
+        return series.joined(parts, whole)
+    return whole
 
 
 def _adds_nothing(shape: Dims, axis: int) -> bool:
@@ -170,12 +174,15 @@ def split_evenly(ctx: Context, x: Tensor, count: int, axis: int = 0) -> Tensors:
     return _parts(x, axis, (size // count,) * count)
 
 
-def split_outputs(ctx: Context, x: Tensor, lengths: Dims = (), axis: int = 0, last_is_short: bool = False) -> Tensors:
+def split_outputs(
+    ctx: Context, x: Tensor, lengths: Dims = (), axis: int = 0, last_is_short: bool = False, stated_count: int = 0
+) -> Tensors:
     """A part for each output: of these lengths, or else equal, or with `last_is_short` equal but for the last."""
     count = ctx.outputs
     if lengths:
         ctx.require(len(lengths) == count, "there are {} lengths for {} outputs", len(lengths), count)
         return split(ctx, x, lengths, axis)
+    ctx.require(stated_count in (0, count), "it is to make {} parts, but has {} outputs", stated_count, count)
     if not last_is_short or x.dims is None:
         return split_evenly(ctx, x, count, axis)
     axis = ctx.axis(axis, x.rank)

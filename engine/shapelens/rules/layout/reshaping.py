@@ -5,7 +5,7 @@ from __future__ import annotations
 from shapelens.ir.values import Shape, Tensor, Undecided, Value
 from shapelens.rules.arguments import Dims, Ints, as_dims
 from shapelens.rules.context import Context
-from shapelens.rules.layout.contents import distinct_axes, never_negative, rearranged, require_rank
+from shapelens.rules.layout.contents import distinct_axes, never_negative, require_rank, reshaped
 from shapelens.symbolic import Dim, Expr, all_of, any_of, eq, ge, le, product, symbols_of
 from shapelens.symbolic.comparisons import members
 from shapelens.types import DType
@@ -54,7 +54,7 @@ def reshape(ctx: Context, x: Tensor, shape: Value, zero_copies: bool = False) ->
         total = x.size
         ctx.require(eq(total, rest), _CANNOT_HOLD + "it has {} elements, not {}", x.dims, wanted, total, rest)
     result = tuple([ctx.data_size() if size is None else size for size in sizes])
-    return rearranged(x, result, x.elements, x.layout if result == x.dims else None)
+    return reshaped(x, result, x.layout if result == x.dims else None)
 
 
 def _unstretched(ctx: Context, shape: Shape, wanted: list[Dim | None]) -> Shape:
@@ -90,7 +90,7 @@ def _copied(ctx: Context, x: Tensor, axis: int, size: Dim) -> Dim:
 
 def reshape_like(ctx: Context, x: Tensor, other: Tensor) -> Tensor:
     ctx.require(eq(x.size, other.size), _CANNOT_HOLD + "the numbers of elements differ", x.shape, other.shape)
-    return rearranged(x, other.shape, x.elements)
+    return reshaped(x, other.shape)
 
 
 def to_matrix(ctx: Context, x: Tensor, axis: int = 1) -> Tensor:
@@ -98,7 +98,7 @@ def to_matrix(ctx: Context, x: Tensor, axis: int = 1) -> Tensor:
     if x.dims is None:
         return x.with_shape((ctx.data_size() if axis else 1, ctx.data_size()))
     ctx.require(-x.rank <= axis <= x.rank, "axis {} is out of range for rank {}", axis, x.rank)
-    return rearranged(x, (product(x.dims[:axis]), product(x.dims[axis:])), x.elements)
+    return reshaped(x, (product(x.dims[:axis]), product(x.dims[axis:])))
 
 
 def flatten(ctx: Context, x: Tensor, first: int = 0, last: int = -1) -> Tensor:
@@ -106,7 +106,7 @@ def flatten(ctx: Context, x: Tensor, first: int = 0, last: int = -1) -> Tensor:
     shape = x.shape or (1,)
     first, last = ctx.axis(first, len(shape)), ctx.axis(last, len(shape))
     ctx.require(first <= last, "the first axis {} comes after the last, {}", first, last)
-    return rearranged(x, (*shape[:first], product(shape[first : last + 1]), *shape[last + 1 :]), x.elements)
+    return reshaped(x, (*shape[:first], product(shape[first : last + 1]), *shape[last + 1 :]))
 
 
 def squeeze(ctx: Context, x: Tensor, axes: Ints = (), keeps_others: bool = False) -> Tensor:
@@ -123,7 +123,7 @@ def squeeze(ctx: Context, x: Tensor, axes: Ints = (), keeps_others: bool = False
             ctx.require(is_one, "axis {} has size {}, so it cannot be squeezed", axis, size)
         elif is_one is not True:
             return x.with_shape(None)
-    return rearranged(x, shape, x.elements)
+    return reshaped(x, shape)
 
 
 def unsqueeze(ctx: Context, x: Tensor, axes: Ints) -> Tensor:
@@ -133,7 +133,7 @@ def unsqueeze(ctx: Context, x: Tensor, axes: Ints) -> Tensor:
     shape = list(x.dims)
     for axis in sorted(distinct_axes(ctx, axes, len(shape) + len(axes))):
         shape.insert(axis, 1)
-    return rearranged(x, shape, x.elements)
+    return reshaped(x, shape)
 
 
 def reinterpret(ctx: Context, x: Tensor, dtype: DType) -> Tensor:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from shapelens.ir.values import Tensor
+from shapelens.rules import series
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
@@ -15,6 +16,7 @@ from shapelens.symbolic import Dim, Expr, all_of, ceil_div, eq, ge, le, lt, maxi
 
 # Exporters write "to the end" as the largest or smallest integer, of 32 bits or of 64.
 _ENDLESS = 2**31 - 2
+_CROSSED = "steps of {} lead from {} away from {} on axis {}"
 
 
 class Span(NamedTuple):
@@ -88,7 +90,18 @@ def cut(ctx: Context, x: Tensor, spans: Mapping[int, Span]) -> Tensor:
     extremes = x.extremes if tuple(shape) == x.dims else None
     if x.elements and elements is None and len(spans) == 1:
         extremes = _positions_in(x, *next(iter(spans.items())), shape)
-    return Tensor(x.dtype, tuple(shape), elements, x.layout, extremes)
+    part = Tensor(x.dtype, tuple(shape), elements, x.layout, extremes)
+    return part if x.series is None else _series_in(x, spans, part)
+
+
+def _series_in(x: Tensor, spans: Mapping[int, Span], part: Tensor) -> Tensor:
+    cuts = [(axis, span) for axis, span in spans.items() if span != Span()]
+    if not cuts:
+        return series.sliced(x, part, 0, 1)
+    axis, (start, _, step) = cuts[0]
+    if len(cuts) > 1 or not series.runs_along(x, axis) or not never_negative(step):
+        return part
+    return series.sliced(x, part, maximum(from_front(0 if start is None else start, x.shape[axis]), 0), step)
 
 
 def _positions_in(x: Tensor, axis: int, span: Span, shape: list[Dim]) -> tuple[Dim, Dim] | None:
@@ -112,6 +125,8 @@ def pick(ctx: Context, x: Tensor, axis: int, index: Dim) -> Tensor:
     elements = None
     if x.elements is not None and isinstance(index, int) and (sizes := small(x.shape)):
         elements = along(x.elements, sizes, axis, [index % sizes[axis]])
+    elif x.series is not None and series.runs_along(x, axis):
+        elements = series.numbers_at(x, (index,))
     return Tensor(x.dtype, without(x.shape, axis), elements)
 
 
@@ -136,6 +151,28 @@ def slice_axes(
     return cut(ctx, x, spans)
 
 
+def slice_in_order(ctx: Context, x: Tensor, starts: Dims, stops: Dims, axes: Ints, steps: Dims) -> Tensor:
+    """Like `slice_axes`, for a kernel that leaves a large start as it is and makes no empty slice of crossed ends."""
+    if x.dims is None:
+        return x
+    ends = list(stops)
+    for at, (axis, start, stop, step) in enumerate(zip(axes, starts, stops, steps, strict=False)):
+        size = x.shape[ctx.axis(axis, x.rank)]
+        backward = lt(step, 0) is True
+        inside = lt(start, size) if backward else start == 0 or le(start, size)
+        ctx.require(inside, "the slice starts at {}, past the end of a size of {}", start, size)
+        first = 0 if _is_beyond(start, -1) else maximum(from_front(start, size), 0)
+        if _is_beyond(stop, 1):
+            last = ends[at] = size
+        else:
+            last = -1 if _is_beyond(stop, -1) else minimum(maximum(from_front(stop, size), -1), size)
+        if isinstance(step, int) and step:
+            # The kernel's division truncates, so it forgives ends that cross by less than about two steps.
+            is_ordered = ge(first - last if backward else last - first, 2 - 2 * abs(step))
+            ctx.require(is_ordered, _CROSSED, step, first, last, axis)
+    return slice_axes(ctx, x, starts, tuple(ends), axes, steps)
+
+
 def slice_axis(ctx: Context, x: Tensor, axis: int, start: Dim, stop: Dim, step: Dim) -> Tensor:
     ctx.require(ge(step, 1), "the step {} is not positive", step)
     return cut(ctx, x, {ctx.axis(axis, x.rank): Span(start, stop, step)})
@@ -156,7 +193,7 @@ def part_of(x: Tensor, axis: int, start: Dim, length: Dim) -> Tensor:
         places = range(sizes[axis])[start : start + length]
         if len(places) == length:
             return Tensor(x.dtype, part.dims, along(x.elements, sizes, axis, places), x.layout)
-    return part
+    return series.sliced(x, part, start, 1) if x.series is not None and series.runs_along(x, axis) else part
 
 
 def narrow(ctx: Context, x: Tensor, axis: int, start: Dim, length: Dim) -> Tensor:
@@ -233,7 +270,9 @@ def _unclamped(ctx: Context, span: Span, size: Dim, axis: int) -> Span:
         ctx.require(place in (0, size) or all_of(ge(place, least), le(place, size)), message, place, axis, size)
     first, last = from_front(start, size), from_front(stop, size)
     is_ordered = (first, last, span.step) == (0, size, 1) or ge((last - first) * span.step, 0)
-    ctx.require(is_ordered, "steps of {} lead from {} away from {} on axis {}", span.step, first, last, axis)
+    ctx.require(is_ordered, _CROSSED, span.step, first, last, axis)
+    if lt(span.step, 0) is True:
+        require_place(ctx, start, size, axis)
     return Span(start, stop, span.step)
 
 

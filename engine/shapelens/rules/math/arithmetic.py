@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from shapelens import types
 from shapelens.ir.values import MAX_ELEMENTS, Element, Scalar, Shape, Tensor, Value
+from shapelens.rules import series
 from shapelens.rules.arguments import Values, as_tensor, elements_in
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, padded, stretch_to, unary
@@ -43,6 +44,7 @@ from shapelens.symbolic import Dim, Expr, TooComplex, eq, maximum, minimum, ne
 from shapelens.types import DType
 
 Extremes = tuple[Dim, Dim]
+_WIDE = (types.INT32, types.INT64)
 
 
 def broadcast_tensors(ctx: Context, tensors: Sequence[Tensor], dtype: DType | None) -> Tensor:
@@ -79,7 +81,9 @@ def _in(dtype: DType | None, x: Tensor) -> Tensor:
         return x
     elements = None if x.elements is None else _known(tuple([convert(each, dtype) for each in x.elements]))
     keeps = x.extremes and dtype and dtype.is_integer and all(convert(end, dtype) == end for end in x.extremes)
-    return Tensor(dtype, x.dims, elements, x.layout, x.extremes if keeps else None)
+    # Only a first cast from a wide integer leaves the numbers of a series as they were.
+    numbers = x.series if x.dtype in _WIDE else None
+    return Tensor(dtype, x.dims, elements, x.layout, x.extremes if keeps else None, series=numbers)
 
 
 def _known(elements: tuple[Element, ...]) -> tuple[Element, ...] | None:
@@ -127,14 +131,18 @@ def _combine(ctx: Context, tensors: Sequence[Tensor], operation: Operation, dtyp
         elements = _known(tuple([operation.compute(dtype, *row) for row in zip(*columns, strict=True)]))
     elif operation.monotone and dtype.is_integer:
         extremes = _extremes(operation, dtype, tensors, result.rank)
-    return Tensor(result.dtype, result.dims, elements, result.layout, extremes)
+    result = Tensor(result.dtype, result.dims, elements, result.layout, extremes)
+    if result.dtype is dtype and dtype in _WIDE and sum(x.series is not None for x in tensors) == 1:
+        numbers = [x.elements[0] if x.elements and len(x.elements) == 1 else x.series for x in tensors]
+        return result if None in numbers else series.with_series(result, lambda: operation.compute(dtype, *numbers))
+    return result
 
 
 def apply(
     ctx: Context, operands: Values, operation: Operation = UNTRACKED, typing: Typing = strict, each: int = 1
 ) -> Tensor:
     """Applies the operation to one or two operands, or folds it over more."""
-    ctx.require(bool(operands), "there are no operands")
+    _require_operands(ctx, operands, operation)
     dtype = typing(ctx, operands)
     tensors = [as_tensor(ctx, operand) for operand in operands]
     result = _combine(ctx, tensors[:2], operation, dtype)
@@ -155,8 +163,14 @@ def remainder(ctx: Context, operands: Values, truncates: bool = False) -> Tensor
 
 def checked_division(ctx: Context, operands: Values, operation: Operation) -> Tensor:
     """An integer divisor must not be 0."""
+    _require_operands(ctx, operands, operation)
     _require_divisor(ctx, operands[1])
     return apply(ctx, operands, operation)
+
+
+def _require_operands(ctx: Context, operands: Values, operation: Operation) -> None:
+    least = operation.least_operands
+    ctx.require(len(operands) >= least, "it needs {} inputs, but has {}", least, len(operands))
 
 
 def _require_divisor(ctx: Context, value: Value) -> None:
@@ -273,6 +287,7 @@ def cast_like(ctx: Context, x: Tensor, other: Tensor) -> Tensor:
 
 def on_scalars(ctx: Context, operands: Values, operation: Operation, typing: Typing = promoted) -> Scalar:
     """Arithmetic on plain numbers."""
+    _require_operands(ctx, operands, operation)
     numbers = [to_scalar(ctx, operand) for operand in operands]
     dtype = typing(ctx, numbers)
     if operation in (DIVIDE, FLOOR_DIVIDE, MODULO):
