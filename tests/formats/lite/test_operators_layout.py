@@ -60,6 +60,27 @@ def test_result(op, operands, options, expected):
     assert result("lite", op, *operands, **options) == expected
 
 
+@pytest.mark.parametrize(
+    ("op", "operands", "options", "start"),
+    [
+        ("Squeeze", ["1,2,1"], {"axis": (0, -1)}, "2"),
+        ("Squeeze", ["1,2,1"], {"axis": (2, 0)}, "unknown"),
+        ("Unsqueeze", ["3,2"], {"axis": (-2, 1)}, "unknown"),
+        ("BroadcastTo", ["2,1", (-1, 3)], {}, "2,3"),
+        ("BroadcastTo", ["2,1", (-1, 1, 1)], {}, "unknown"),
+        ("PadFusion", ["4", (-1, 2)], {"padding_mode": "CONSTANT"}, "error"),
+        ("StridedSlice", ["4", (3,), (-(2**31),), (0,), (-1,)], MASKS, "4"),
+        ("StridedSlice", ["4", (4,), (-6,), (0,), (-1,)], MASKS, "error"),
+        ("StridedSlice", ["4", (3,), (2**31 - 1,), (0,), (-1,)], MASKS, "error"),
+        ("StridedSlice", ["3", (1,), (2**31 - 1,), (0,), (-2,)], MASKS, "0"),
+        ("StridedSlice", ["4", (3,), (1,), (0,), (1,)], MASKS, "error"),
+        ("StridedSlice", ["3", (3,), (-1,), (-1,)], MASKS, "error"),
+    ],
+)
+def test_no_shape_is_given_where_the_runtime_has_another(op, operands, options, start):
+    assert result("lite", op, *operands, **options).partition(":")[0] == start
+
+
 def test_a_slice_with_masks_does_not_clamp():
     assert needs("lite", "StridedSlice", "t", (0,), (5,), (1,), **MASKS) == ["t >= 5"]
 

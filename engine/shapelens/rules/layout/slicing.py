@@ -157,8 +157,8 @@ def slice_in_order(ctx: Context, x: Tensor, starts: Dims, stops: Dims, axes: Int
         return x
     ends = list(stops)
     for at, (axis, start, stop, step) in enumerate(zip(axes, starts, stops, steps, strict=False)):
-        size = x.shape[ctx.axis(axis, x.rank)]
-        backward = lt(step, 0) is True
+        axis = ctx.axis(axis, x.rank)
+        size, backward = x.shape[axis], lt(step, 0) is True
         inside = lt(start, size) if backward else start == 0 or le(start, size)
         ctx.require(inside, "the slice starts at {}, past the end of a size of {}", start, size)
         first = 0 if _is_beyond(start, -1) else maximum(from_front(start, size), 0)

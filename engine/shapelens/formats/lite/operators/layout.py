@@ -1,10 +1,11 @@
+from itertools import pairwise
+
 from shapelens.formats.lite.operators import TABLE
-from shapelens.ir.values import Tensor, Value
+from shapelens.ir.values import Tensor, Undecided, Value
 from shapelens.rules.arguments import Dims, Ints, as_dims, as_ints
 from shapelens.rules.context import Context
 from shapelens.rules.layout import blocks, diagonals, padding, parts, reordering, repeating, reshaping, slicing
 from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands
-from shapelens.symbolic import le
 
 AXIS = Attr("axis")
 MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
@@ -22,13 +23,11 @@ def _layout(name: str) -> Computed:
 def _strided_slice(
     ctx: Context, x: Tensor, starts: Dims, stops: Dims, fourth: Value | None, fifth: Dims | None, masks: Ints
 ) -> Tensor:
-    """Two operators under one name: a fifth input makes the fourth the axes, and puts the masks out of use."""
+    """Two operators under one name: a fifth input makes the fourth the axes."""
     if fourth is not None and fifth is not None:
-        axes = as_ints(ctx, fourth)
-        for axis, start in zip(axes, starts, strict=False) if x.dims is not None else ():
-            size = x.shape[ctx.axis(axis, x.rank)]
-            ctx.require(start == 0 or le(start, size), "the slice starts at {}, past the size {}", start, size)
-        return slicing.slice_axes(ctx, x, starts, stops, axes, fifth)
+        if any(masks):
+            raise Undecided("a slice has both axes and masks")
+        return slicing.slice_in_order(ctx, x, starts, stops, as_ints(ctx, fourth), fifth)
     begin, end, ellipsis, new_axis, shrink = masks
     steps = None if fourth is None else as_dims(ctx, fourth)
     # The runtime takes an ellipsis for exactly one whole axis.
@@ -43,12 +42,37 @@ def _transpose(ctx: Context, x: Tensor, order: Ints | None) -> Tensor:
     return reordering.transpose(ctx, x, order or None)
 
 
+def _require_ascending(ctx: Context, axes: Ints, rank: int) -> None:
+    """The runtime walks the axes once from the front, and so passes over or refuses one that comes too late."""
+    if any(first >= second for first, second in pairwise(ctx.axis(axis, rank) for axis in axes)):
+        raise Undecided("its axes are not in ascending order, which the runtime misreads")
+
+
+def _squeeze(ctx: Context, x: Tensor, axes: Ints = ()) -> Tensor:
+    if x.dims is not None:
+        _require_ascending(ctx, axes, x.rank)
+    return reshaping.squeeze(ctx, x, axes)
+
+
+def _unsqueeze(ctx: Context, x: Tensor, axes: Ints) -> Tensor:
+    if x.dims is not None:
+        _require_ascending(ctx, axes, x.rank + len(axes))
+    return reshaping.unsqueeze(ctx, x, axes)
+
+
+def _broadcast_to(ctx: Context, x: Tensor, shape: Value) -> Tensor:
+    sizes = reshaping.sizes_in(ctx, shape) or ()
+    if x.dims is not None and len(sizes) != x.rank and -1 in sizes:
+        raise Undecided("the runtime counts the place of a -1 from the front, but broadcasts from the back")
+    return repeating.expand(ctx, x, shape, keeps=True)
+
+
 bind = TABLE.binder("layout")
 bind("Reshape", reshaping.reshape, zero_copies=True)
 bind("Flatten", reshaping.to_matrix, axis=AXIS)
 bind("FlattenGrad", reshaping.reshape)
-bind("Squeeze", reshaping.squeeze, axes=Input(1, "axis"))
-bind("Unsqueeze ExpandDims", reshaping.unsqueeze, axes=Input(1, "axis"))
+bind("Squeeze", _squeeze, axes=Input(1, "axis"))
+bind("Unsqueeze ExpandDims", _unsqueeze, axes=Input(1, "axis"))
 bind("Transpose", _transpose)
 bind("FormatTranspose", reordering.change_layout, source=_layout("src_format"), target=_layout("dst_format"))
 bind("ReverseV2", reordering.reverse, axes=Input(1, "axis", default=()))
@@ -76,9 +100,11 @@ bind(
 bind("StridedSliceGrad", slicing.spread_gradient)
 # The runtime mirrors margins of any width, so those modes need no more than repeating the edge does.
 PAD_MODE = Attr("padding_mode").via(lambda mode: "constant" if mode == "CONSTANT" else "edge")
-bind("PadFusion", padding.pad_axes, amounts=Input(1, "paddings"), mode=PAD_MODE, fill=Attr("constant_value"))
+bind(
+    "PadFusion", padding.pad_axes, amounts=Input(1, "paddings"), mode=PAD_MODE, fill=Attr("constant_value"), cuts=False
+)
 bind("TileFusion", repeating.tile_axes, axes=Attr("dims"))
-bind("BroadcastTo", repeating.expand, shape=Input(1, "shape", default=()), keeps=True)
+bind("BroadcastTo", _broadcast_to, shape=Input(1, "shape", default=()))
 bind("DepthToSpace", blocks.depth_to_space, block=Attr("block_size"), layout="NHWC")
 bind("SpaceToDepth", blocks.space_to_depth, block=Attr("block_size"), layout="NHWC")
 bind(
