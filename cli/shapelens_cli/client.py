@@ -52,6 +52,8 @@ class Client:
                 self.reached = True
                 if response.status_code not in PASSING or time.monotonic() > give_up:
                     return self._answer(response)
+            except UnicodeEncodeError:
+                raise ServerError("A file's name or an option is not valid UTF-8; rename or retype it.") from None
             except httpx.TransportError as error:
                 # A server that has never answered is more likely a wrong address than a restart.
                 if time.monotonic() > give_up or (not self.reached and pause > 0.5):
@@ -73,7 +75,8 @@ class Client:
                 return answer
             raise ServerError(answer["error"]["message"], status)
         except (ValueError, LookupError, TypeError):
-            raise ServerError(f"{self.url} answered {status}, but not as shapelens; check SHAPELENS_URL.") from None
+            remedy = "let its proxy take bodies of 100 MiB" if status == 413 else "check SHAPELENS_URL"
+            raise ServerError(f"{self.url} answered {status}, but not as shapelens; {remedy}.") from None
 
     def upload(self, name: str, path: Path, on_sent: Callable[[int], None]) -> str:
         """Its digest lets the server verify the file, and find an upload that an earlier run left unfinished."""

@@ -61,3 +61,9 @@ def test_a_mistake_is_named(text, named):
     with pytest.raises(ChecksError) as error:
         Checks.from_toml(text)
     assert named in str(error.value)
+
+
+def test_an_empty_alias_does_not_turn_its_check_off():
+    assert Checks.from_toml('against = " production "').against == "production"
+    with pytest.raises(ChecksError, match="empty"):
+        Checks.from_toml('against = ""')

@@ -3,8 +3,10 @@ import socket
 import threading
 from contextlib import contextmanager, suppress
 
+import httpx
 import pytest
 
+from shapelens_cli.client import Client, ServerError
 from tests.servers import free_port
 from tests.tiny_onnx import save_conv
 
@@ -84,3 +86,12 @@ def test_an_upload_resumes_after_a_broken_connection(server, tmp_path):
     assert json.loads(result.stdout)["size"] == model.stat().st_size
     assert len(carried) > 1
     assert sum(carried) < model.stat().st_size + (2 << 20)
+
+
+@pytest.mark.parametrize(("label", "cause"), [("plain", "proxy"), ("caf\udce9", "UTF-8")], ids=["proxy", "encoding"])
+def test_a_request_that_never_arrives_names_its_cause(label, cause):
+    client = Client("http://127.0.0.1", "token")
+    proxy = httpx.MockTransport(lambda _: httpx.Response(413, html="<h1>Too large</h1>"))
+    client.http = httpx.Client(base_url=client.url, transport=proxy)
+    with pytest.raises(ServerError, match=cause):
+        client.call("POST", "versions/", json={"label": label})

@@ -54,7 +54,7 @@ class Checks:
             raise ChecksError(f"The checks are not valid TOML: {error}.") from None
         _only(data, ("against", "sizes", "budget", "device"), "The checks have")
         return cls(
-            _typed(data, "against", str),
+            _alias(_typed(data, "against", str)),
             _sizes(_typed(data, "sizes", dict) or {}),
             _budget(_typed(data, "budget", dict) or {}),
             _device(_typed(data, "device", dict) or {}),
@@ -74,6 +74,12 @@ def _typed(table: Mapping[str, Any], name: str, kind: type[T]) -> T | None:
     if value is not None and (type(value) is not kind or not all(type(item) is str for item in items)):
         raise ChecksError(f'"{name}" must be {_KINDS[kind]}.')
     return value
+
+
+def _alias(written: str | None) -> str | None:
+    if written is not None and not written.strip():
+        raise ChecksError('"against" is empty; name an alias, or remove the line.')
+    return written and written.strip()
 
 
 def _sizes(table: Mapping[str, Any]) -> dict[str, Request]:

@@ -1,6 +1,7 @@
 /** A form with `data-upload` takes chosen or dropped files: as a new version, or as the missing files of the one it names. */
 import { call } from "./api";
 import { fieldsOf } from "./forms";
+import { byModel } from "./grouping";
 import { clearNotice, showError } from "./notices";
 import { type Chosen, persisting, transfer } from "./transfer";
 
@@ -38,22 +39,27 @@ function asMissing(form: HTMLFormElement, files: Chosen[]): Chosen[] {
   return placed;
 }
 
+/** Gives the page to go to: the version's, or this one if there are several. */
 async function send(form: HTMLFormElement, chosen: Chosen[], show: (share: number, text: string) => void) {
+  if (!chosen.length) throw new Error("That holds no files; drop a model's file or folder.");
   const version = form.dataset.upload;
   const team = document.body.dataset.team ?? "";
-  const files = version ? asMissing(form, chosen) : chosen;
-  if (!files.length) throw new Error("That holds no files; drop a model's file or folder.");
-  const total = files.reduce((sum, { file }) => sum + file.size, 0) || 1;
-  const uploads: string[] = [];
-  let sent = 0;
-  for (const next of files) {
-    show(sent / total, next.path);
-    uploads.push(await transfer(team, next, (bytes) => show((sent + bytes) / total, next.path)));
-    sent += next.file.size;
-  }
-  show(1, "Storing");
   const [path, body] = version ? [`versions/${version}/files/`, {}] : ["versions/", { team, ...fieldsOf(form) }];
-  return (await persisting(() => call<{ url: string }>("POST", path, { uploads, ...body }))).url;
+  const models = version ? [asMissing(form, chosen)] : byModel(chosen);
+  if (models.length > 1 && "model" in body) throw new Error(`These are ${models.length} models; choose one of them.`);
+  const total = models.flat().reduce((sum, { file }) => sum + file.size, 0) || 1;
+  let [sent, page] = [0, ""];
+  for (const files of models) {
+    const uploads: string[] = [];
+    for (const next of files) {
+      show(sent / total, next.path);
+      uploads.push(await transfer(team, next, (bytes) => show((sent + bytes) / total, next.path)));
+      sent += next.file.size;
+    }
+    show(sent / total, "Storing");
+    page = (await persisting(() => call<{ url: string }>("POST", path, { uploads, ...body }))).url;
+  }
+  return models.length > 1 ? location.pathname : page;
 }
 
 async function upload(form: HTMLFormElement, files: Chosen[] | Promise<Chosen[]>): Promise<void> {
@@ -68,6 +74,7 @@ async function upload(form: HTMLFormElement, files: Chosen[] | Promise<Chosen[]>
       bar.setAttribute("value", String(share));
       status.textContent = `${Math.floor(share * 100)}% · ${text}`;
     });
+    form.ariaBusy = null;
     location.assign(page);
   } catch (error) {
     showError(form, error);
@@ -95,6 +102,9 @@ export function startUploads(): void {
   });
   document.addEventListener("submit", (event) => {
     if ((event.target as HTMLElement).matches("[data-upload]")) event.preventDefault();
+  });
+  addEventListener("beforeunload", (event) => {
+    if (document.querySelector("form[data-upload][aria-busy]")) event.preventDefault();
   });
   document.addEventListener("dragover", targetOf);
   document.addEventListener("dragleave", targetOf);

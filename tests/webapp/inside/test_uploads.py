@@ -1,13 +1,16 @@
 import errno
 import hashlib
 import io
+from datetime import timedelta
 from unittest import mock
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from shapelens_web.accounts.actors import Actor
 from shapelens_web.errors import Refused
+from shapelens_web.jobs import housekeeping
 from shapelens_web.registry import uploads
 from shapelens_web.registry.models import Upload
 from shapelens_web.registry.storage import FolderStore
@@ -107,3 +110,12 @@ def test_a_large_form_is_refused_before_it_is_stored(path, size):
 def test_a_write_that_would_do_nothing_is_no_success(owner):
     assert owner.refusal("POST", "projects", {"name": "no slash"}) == (404, "not_found")
     assert owner.client.generic("PATCH", "/api/v1/me/", headers={"Transfer-Encoding": "chunked"}).status_code == 411
+
+
+def test_an_upload_that_is_taken_up_again_does_not_expire(owner):
+    digest = hashlib.sha256(CONTENT).hexdigest()
+    upload = start(owner, sha256=digest)
+    Upload.objects.update(created_at=timezone.now() - timedelta(days=3))
+    assert start(owner, sha256=digest) == upload
+    housekeeping.tidy()
+    assert owner.call("PUT", f"uploads/{upload}/?offset=0", CONTENT)["offset"] == len(CONTENT)

@@ -175,3 +175,34 @@ def test_pages_have_no_serious_accessibility_fault(server, new_page, owner_cooki
 def test_the_api_docs_work_without_outside_help(server, signed_in_page):
     signed_in_page.goto(f"{server.url}/api/v1/docs/")
     expect(signed_in_page.get_by_text("/api/v1/jobs/{id}/cancel/")).to_be_visible()
+
+
+def test_several_models_at_once_each_get_their_own_page(server, signed_in_page, tmp_path):
+    page = signed_in_page
+    page.goto(server.url)
+    models = save_conv(tmp_path / "left.onnx"), save_conv(tmp_path / "right.onnx", data_file="right.data")
+    choose(page, *models, tmp_path / "right.data")
+    for name in ("left", "right"):
+        expect(page.get_by_role("row", name=f"{name} v1").get_by_text("ok", exact=True)).to_be_visible()
+
+
+def test_leaving_during_an_upload_asks_first(server, signed_in_page, tmp_path):
+    page = signed_in_page
+    page.goto(server.url)
+    page.route(re.compile("offset="), lambda _: None)
+    page.get_by_text("Drop a model here").click()  # Browsers ask only on a page that has been used.
+    choose(page, save_conv(tmp_path / "slow.onnx"))
+    expect(page.get_by_role("progressbar", name="Upload")).to_be_visible()
+    with page.expect_event("dialog") as asked:
+        page.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.accept()
+
+
+def test_pages_fit_a_phone(server, new_page, owner_cookies, tmp_path):
+    version = server.push(save_conv(tmp_path / "a_model_whose_name_is_rather_long_for_a_phone.onnx"), model="phone")
+    page = new_page(viewport={"width": 390, "height": 800})
+    page.context.add_cookies(owner_cookies)
+    for address in (server.url, f"{version['url']}details/", server.job(version, "export")["url"]):
+        page.goto(address)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, address

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import UnreadablePostError
+from django.utils import timezone
 
 from shapelens_web.accounts.actors import Actor
 from shapelens_web.accounts.models import Role, Team
@@ -50,6 +51,7 @@ def create_upload(team: Team, *, by: Actor, path: str, size: int, sha256: str = 
         raise TooLarge(f"{path} is larger than the {settings.MAX_FILE_BYTES >> 20:,} MiB that this server takes.")
     fields = {"team": team, "user": by.user, "path": clean_path(path), "size": size, "sha256": sha256.lower()}
     if sha256 and (earlier := Upload.objects.filter(**fields).first()):
+        Upload.objects.filter(id=earlier.id).update(created_at=timezone.now())  # Or it could expire amid this push.
         return earlier
     _require_room(size)
     return Upload.objects.create(**fields)
