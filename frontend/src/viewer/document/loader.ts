@@ -42,21 +42,19 @@ export class Parts {
 
   async details(node: number): Promise<NodeDetails> {
     const { nodesPerPart } = this.head;
-    return (await this.detailsPart(Math.floor(node / nodesPerPart)))[node % nodesPerPart];
+    return unpack(await this.detailsPart(Math.floor(node / nodesPerPart)), node % nodesPerPart);
   }
 
-  async allDetails(): Promise<NodeDetails[]> {
-    const length = Math.ceil(this.head.nodes.kind.length / this.head.nodesPerPart);
-    return (await Promise.all(Array.from({ length }, (_, index) => this.detailsPart(index)))).flat();
+  /** Loads every part. Nodes are unpacked one at a time, since all of a large model's at once would fill the tab. */
+  async allDetails(): Promise<(node: number) => NodeDetails> {
+    const { nodes, nodesPerPart } = this.head;
+    const length = Math.ceil(nodes.kind.length / nodesPerPart);
+    const parts = await Promise.all(Array.from({ length }, (_, index) => this.detailsPart(index)));
+    return (node) => unpack(parts[Math.floor(node / nodesPerPart)], node % nodesPerPart);
   }
 
-  private readonly unpacked = new WeakMap<DetailsPart, NodeDetails[]>();
-
-  private async detailsPart(index: number): Promise<NodeDetails[]> {
-    const part = await this.part<DetailsPart>(`nodes-${index}.json`);
-    const nodes = this.unpacked.get(part) ?? unpack(part);
-    this.unpacked.set(part, nodes);
-    return nodes;
+  private detailsPart(index: number): Promise<DetailsPart> {
+    return this.part(`nodes-${index}.json`);
   }
 }
 
@@ -67,12 +65,8 @@ interface DetailsPart {
   nodes: [string, string, number, number[], [key: string, notes: number, label?: string][]][];
 }
 
-function unpack({ attributes, notes, nodes }: DetailsPart): NodeDetails[] {
-  return nodes.map(([name, scope, shared, operands, outputs]) => ({
-    name,
-    scope,
-    attributes: attributes[shared],
-    operands,
-    outputs: outputs.map(([key, note, label]) => ({ key, label, ...notes[note] })),
-  }));
+function unpack({ attributes, notes, nodes }: DetailsPart, index: number): NodeDetails {
+  const [name, scope, shared, operands, packed] = nodes[index];
+  const outputs = packed.map(([key, note, label]) => ({ key, label, ...notes[note] }));
+  return { name, scope, attributes: attributes[shared], operands, outputs };
 }

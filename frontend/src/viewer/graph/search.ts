@@ -2,20 +2,22 @@ import { type NodeDetails, Role } from "../document/types";
 import type { Graph } from "./graph";
 import { FORMULAS, type Numbers, typeText } from "./shapes";
 
+type Details = (node: number) => NodeDetails;
+
 const FIELDS = ["op", "name", "shape", "attr"];
 
 /**
  * The nodes that match every word of the query. A word is text or a `/regular expression/`, and looks everywhere
  * unless it starts with `op:`, `name:`, `shape:` or `attr:`. Throws on an expression that does not parse.
  */
-export function search(graph: Graph, details: NodeDetails[], query: string, numbers: Numbers): number[] {
+export function search(graph: Graph, details: Details, query: string, numbers: Numbers): number[] {
   const words = query.replace(/\s*([,×=])\s*/g, "$1").match(/(\w+:)?\/.+\/(?=\s|$)|\S+/g) ?? [];
   const tests = words.map((word) => testFor(graph, details, word, numbers));
-  const hits = details.flatMap((_, node) => (tests.every((test) => test(node)) ? [node] : []));
+  const hits = [...graph.head.nodes.kind.keys()].filter((node) => tests.every((test) => test(node)));
   return [...hits.filter((node) => !graph.isFolded(node)), ...hits.filter((node) => graph.isFolded(node))];
 }
 
-function testFor(graph: Graph, details: NodeDetails[], word: string, numbers: Numbers): (node: number) => boolean {
+function testFor(graph: Graph, details: Details, word: string, numbers: Numbers): (node: number) => boolean {
   const { head } = graph;
   const field = FIELDS.find((name) => word.startsWith(`${name}:`));
   const wanted = field ? word.slice(field.length + 1) : word;
@@ -40,12 +42,12 @@ function testFor(graph: Graph, details: NodeDetails[], word: string, numbers: Nu
   const tests: Record<string, (node: number) => boolean> = {
     op: (node) => kinds[head.nodes.kind[node]],
     name: (node) =>
-      matches(details[node].name) ||
+      matches(details(node).name) ||
       matches(head.nodes.hint[node]) ||
       (graph.role(node) === Role.operator && scopes[graph.groupOf(node)]) ||
-      details[node].outputs.some(({ key, label }) => matches(label ?? key)),
+      details(node).outputs.some(({ key, label }) => matches(label ?? key)),
     shape: (node) => adopters.has(node) || graph.outputs(node).some((value) => types[head.values[value]]),
-    attr: (node) => details[node].attributes.some(([name, text]) => matches(`${name}=${text.replaceAll(", ", ",")}`)),
+    attr: (node) => details(node).attributes.some(([name, text]) => matches(`${name}=${text.replaceAll(", ", ",")}`)),
   };
   const chosen = field ? [tests[field]] : Object.values(tests);
   return (node) => chosen.some((test) => test(node));

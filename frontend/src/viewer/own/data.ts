@@ -28,7 +28,7 @@ export function textOf(file: File): Promise<string> {
 }
 
 /** Every name that a profiler or one of our reports may call a node by. A node's own name wins over a tensor's. */
-export function namesOf(graph: Graph, details: NodeDetails[]): Names {
+export function namesOf(graph: Graph, details: (node: number) => NodeDetails): Names {
   const names: Names = new Map();
   const spellings: ((node: NodeDetails) => (string | undefined)[])[] = [
     ({ name }) => [name],
@@ -36,10 +36,10 @@ export function namesOf(graph: Graph, details: NodeDetails[]): Names {
     ({ scope }) => (/-op\d+$/.test(scope) ? [scope, scope.replace(/^Default\//, "")] : []),
   ];
   for (const spell of spellings) {
-    details.forEach((each, node) => {
-      if (graph.role(node) === Role.output) return;
-      for (const name of spell(each)) if (name && !names.has(tidy(name))) names.set(tidy(name), node);
-    });
+    for (let node = 0; node < graph.size; node++) {
+      const spelt = graph.role(node) === Role.output ? [] : spell(details(node));
+      for (const name of spelt) if (name && !names.has(tidy(name))) names.set(tidy(name), node);
+    }
   }
   return names;
 }

@@ -114,7 +114,8 @@ function LiveMemory({ session }: Props) {
   const [memory, nodeOf] = state.value;
   const results = run(memory.program, sizing.sizes.value);
   const bytes = (step: number) => amountOf(results[step]) ?? 0;
-  const live = memory.live.map(bytes);
+  const amounts = results.map((_, step) => bytes(step));
+  const live = memory.live.map((step) => amounts[step]);
   const nodeAt = (index: number) => graph.host(nodeOf.get(memory.keys[index]) ?? 0);
   const parts = {
     Weights: bytes(memory.weights),

@@ -27,7 +27,7 @@ export function Layers({ session }: Props) {
     own ? [colour.slice(OWN.length), own] : ["Bytes", costs.memory.value],
   ]);
   const by = columns.get(order.column) ?? costs.flops.value;
-  const rows = highest(ids, limit, (id) => (order.descending ? 1 : -1) * (what === "node" ? by.nodes : by.groups)[id]);
+  const rows = highest(ids, limit, what === "node" ? by.nodes : by.groups, order.descending ? 1 : -1);
   const heading = (column: string) => (
     <th
       key={column}
@@ -85,11 +85,11 @@ export function Layers({ session }: Props) {
 }
 
 /** Without sorting them all, since it runs at every step of a slider. */
-function highest(ids: number[], limit: number, score: (id: number) => number): number[] {
+function highest(ids: number[], limit: number, amounts: Float64Array, sign: number): number[] {
   const best: number[] = [];
   for (const id of ids) {
     let at = best.length;
-    while (at > 0 && score(best[at - 1]) < score(id)) at--;
+    while (at > 0 && sign * amounts[best[at - 1]] < sign * amounts[id]) at--;
     if (at >= limit) continue;
     best.splice(at, 0, id);
     best.length = Math.min(best.length, limit);

@@ -21,16 +21,18 @@ export function Plot({ label, amounts, marked, describe, ends, onPick }: PlotPro
   const point = (index: number) => [(WIDTH * index) / last, HEIGHT - ((HEIGHT - 6) * amounts[index]) / most];
 
   // Of the points that share a column of pixels, the highest is drawn, so that no peak is lost.
-  const highest = new Map<number, number>();
-  amounts.forEach((amount, index) => {
+  const highest: number[] = [];
+  for (let index = 0; index < amounts.length; index++) {
     const column = Math.round((WIDTH * index) / last);
-    if (amount >= amounts[highest.get(column) ?? index]) highest.set(column, index);
-  });
-  const line = [...highest.values()].map((index) => point(index).map((at) => at.toFixed(1))).join(" ");
+    if (amounts[index] >= amounts[highest[column] ?? index]) highest[column] = index;
+  }
+  const line = Object.values(highest)
+    .map((index) => point(index).map((at) => at.toFixed(1)))
+    .join(" ");
   const indexAt = ({ clientX, currentTarget }: MouseEvent) => {
     const { left, width } = (currentTarget as Element).getBoundingClientRect();
     const share = Math.min(Math.max((clientX - left) / width, 0), 1);
-    return highest.get(Math.round(share * WIDTH)) ?? Math.min(Math.round(share * last), amounts.length - 1);
+    return highest[Math.round(share * WIDTH)] ?? Math.min(Math.round(share * last), amounts.length - 1);
   };
   const shown = Math.min(hovered ?? marked, amounts.length - 1);
   const [x, y] = point(shown);

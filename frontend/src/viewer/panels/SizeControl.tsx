@@ -35,6 +35,7 @@ export function SizeControl({ session, symbol }: Props & { symbol: SizeSymbol })
         value={size ?? ""}
         min={low ?? undefined}
         max={high ?? undefined}
+        step={divisor}
         onInput={set}
       />
       <input

@@ -67,8 +67,9 @@ export class Session {
   /** The node that makes each value, by the value's name in the file. */
   async nodesByKey(): Promise<Map<string, number>> {
     const nodes = new Map<string, number>();
-    for (const [node, { outputs }] of (await this.parts.allDetails()).entries()) {
-      for (const { key } of outputs) if (!nodes.has(key)) nodes.set(key, node);
+    const details = await this.parts.allDetails();
+    for (let node = 0; node < this.graph.size; node++) {
+      for (const { key } of details(node).outputs) if (!nodes.has(key)) nodes.set(key, node);
     }
     return nodes;
   }

@@ -1,6 +1,7 @@
 import { computed } from "@preact/signals";
 import type { Graph } from "../graph/graph";
 import { FORMULAS, type Numbers } from "../graph/shapes";
+import { mayEqual } from "../program/nearest";
 import { type Check, failed, run } from "../program/program";
 import type { Store } from "./store";
 
@@ -29,7 +30,10 @@ export class Sizing {
     const showsNumbers = store.field("numbers");
     const failures = new Map(program.checks.map((check, index) => [check, { check, node: checkNodes[index] }]));
     this.start = new Map(Object.entries(graph.head.start));
-    this.sizes = computed(() => new Map([...this.start, ...Object.entries(chosen.value)]));
+    // The formulas hold only where a symbol keeps to what was assumed of it.
+    const allowed = ([name, size]: [string, number]) =>
+      program.symbols.every((symbol) => symbol.name !== name || mayEqual(symbol, size));
+    this.sizes = computed(() => new Map([...this.start, ...Object.entries(chosen.value).filter(allowed)]));
     this.results = computed(() => run(program, this.sizes.value));
     this.numbers = computed((): Numbers => {
       const results = this.results.value;
