@@ -1,5 +1,7 @@
 """Inference through functions, branches and loops, on graphs that show what recorded runs cannot."""
 
+import itertools
+
 import pytest
 
 from shapelens.ir.values import NEVER
@@ -55,7 +57,44 @@ def test_a_size_from_data_can_be_named_and_set():
     name = str(analysed(made).values["p"].shape[0])
     assert str(analysed(made, dims={name: "hits"}).tensors["p"].shape[0]) == "hits"
     assert analysed(made, dims={name: 4}).tensors["p"].shape == (4, 1)
-    assert analysed(made, dims={name: 10}).problems[0].message == "a size is set to 10, but is at most 9"
+    assert analysed(made, dims={name: 10}).problems[0].message.startswith(f"{name} is at most 9")
+    assert not analysed(made, assume=[f"{name} >= 10"]).ok
+    assert not analysed(made, {"a": "n"}, dims={name: "n + 1"}).ok
+    assert list(map(str, analysed(made, {"a": "n"}, dims={name: 4}).constraints)) == ["n >= 4"]
+
+
+def test_a_setting_for_one_call_says_nothing_of_the_next():
+    main = function("main(a, b) -> q", "p = Call find a", "q = Call find b")
+    made = model("mindir", main, function("find(x) -> y", "y = NonZero x"), a="9", b="9")
+    first, second = (analysed(made).values[name].shape[0] for name in "pq")
+    assert analysed(made, dims={first.name: 4}).values["q"].shape[0] is second
+    assert analysed(made, assume=[f"{first} >= 3", f"{first} % 2 == 0"]).values["q"].shape[0] is second
+    both = analysed(made, dims={first.name: 4, second.name: 5})
+    assert [both.values[name].shape[0] for name in "pq"] == [4, 5]
+    assert not analysed(made, dims={second.name: 10}).ok
+
+
+def test_the_trips_of_a_loop_on_data_can_be_set():
+    made = model("mindir", *loop(from_data("v", "go"), GROW), a="6", b="4")
+    (trips,) = analysed(made).values["out"].shape[0].symbols
+    assert analysed(made, dims={trips.name: 7}).outputs["out"].shape == (34,)
+    assert bounds(analysed(made, assume=[f"{trips} <= 7"]).outputs["out"].shape[0]) == (6, 34)
+
+
+@pytest.mark.parametrize("sizes", list(itertools.product(range(3), repeat=2)))
+@pytest.mark.parametrize(
+    "lines",
+    [
+        pytest.param(("u = Unique a", "i = TupleGetItem u 0", "y = Gather b i 0"), id="never empty"),
+        pytest.param(("i = NonZero a", "y = Argmax i 0"), id="sure to be empty"),
+    ],
+)
+def test_a_verdict_on_a_size_from_data_is_the_same_for_formulas_and_numbers(lines, sizes):
+    made, sizes = (
+        model("mindir", function("main(a, b) -> y", *lines), a="int32[n]", b="m"),
+        dict(zip("nm", sizes, strict=True)),
+    )
+    assert analysed(made).evaluate(**sizes).ok == analysed(made, dims=sizes).ok
 
 
 def test_gradients_have_the_shapes_of_the_arguments():

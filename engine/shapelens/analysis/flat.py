@@ -40,7 +40,7 @@ def _joined(values: list[Value], guards: list[Truth] | None) -> Value:
     return join(list(zip(guards, values, strict=True)), _varying)
 
 
-def _varying(*, at_least: int | None = 0, at_most: Dim | None = None) -> Dim:
+def _varying(*, at_least: Dim | None = 0, at_most: Dim | None = None) -> Dim:
     return VARYING
 
 

@@ -239,8 +239,11 @@ class Interpreter:
             return again, outer.guess() if outer.waiting < self._waiting else NOTHING
 
         self._contexts[target] = self._contexts.get(target, 0) + 1
+        settings_used = self.fresh.settings_used
         done = yield self.enter(node, self.frame(target, trip=0 if outer is None else outer.trip + 1), arguments)
-        self._finished[key] = done
+        # What the user says of one call's data says nothing of the next call's.
+        if self.fresh.settings_used == settings_used:
+            self._finished[key] = done
         return done, done.results if since is None else self.fresh.renewed(done.results, since)
 
     def _joined(self, node: Node, function: Function, arguments: Values) -> Values:

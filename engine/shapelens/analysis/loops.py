@@ -12,9 +12,7 @@ from shapelens.analysis.widening import Widening
 from shapelens.ir.graph import Node
 from shapelens.ir.values import UNKNOWN
 from shapelens.rules.arguments import Values
-from shapelens.symbolic import (
-    Symbol,
-)
+from shapelens.symbolic import Symbol
 
 if TYPE_CHECKING:
     from shapelens.analysis.interpreter import Interpreter
@@ -59,7 +57,7 @@ def generalise(interpreter: Interpreter, node: Node, first: Activation, frame: F
         if fork:
             fork[1].optional = True
         whole.sites.append(Site(node, [Arm(True, general)], times=None))
-        whole.results = general.results
+        whole.results = fresh.after_loop(general.results)
         whole.await_too(general, but=frame)
         return whole
 
@@ -70,7 +68,8 @@ def generalise(interpreter: Interpreter, node: Node, first: Activation, frame: F
         sample_frame = interpreter.frame(target, general=True)
         sample = yield interpreter.activate(node, sample_frame, arguments, (site.node, _target_of(body)))
         whole.sites.append(Site(node, [Arm(happens, sample)], shown=False))
-    final = yield interpreter.enter(node, interpreter.frame(target), ending.state, (site.node, _target_of(leave)))
+    last_state = fresh.after_loop(ending.state)
+    final = yield interpreter.enter(node, interpreter.frame(target), last_state, (site.node, _target_of(leave)))
     whole.sites.append(Site(node, [Arm(True, final)]))
     whole.results = final.results
     whole.await_too(final)

@@ -3,16 +3,32 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
+from shapelens.analysis.fresh import Birth
 from shapelens.analysis.paths import Fork, Path, Paths
 from shapelens.analysis.trace import Activation
 from shapelens.ir.graph import Node
 from shapelens.rules.arguments import Values
 from shapelens.rules.context import Need
-from shapelens.symbolic import Origin, TooComplex, Truth, all_of, any_of, bounds, implies, substitute, symbols_of
+from shapelens.rules.joining import depends_on_data
+from shapelens.symbolic import (
+    Origin,
+    Symbol,
+    TooComplex,
+    Truth,
+    all_of,
+    any_of,
+    bounds,
+    ge,
+    implies,
+    le,
+    substitute,
+    symbols_of,
+)
 from shapelens.symbolic.logic import parts_of
 
 MAX_COINS = 3
@@ -43,8 +59,8 @@ class Problem(NamedTuple):
     requirement: Requirement | None = None
 
 
-def requirements_of(paths: Paths, *, coins: bool) -> list[Requirement]:
-    """In the order in which the nodes run. `coins` says that some condition depends on data."""
+def requirements_of(paths: Paths, births: Mapping[Symbol, Birth]) -> list[Requirement]:
+    """In the order in which the nodes run."""
     timed: list[tuple[float, Requirement]] = []
     on_path: dict[Path, list[tuple[float, Requirement]]] = {}
     for activation, ways in paths.of.items():
@@ -55,7 +71,12 @@ def requirements_of(paths: Paths, *, coins: bool) -> list[Requirement]:
                 for time, node, o in activation.notable
                 for need in o.needs
             ]
-            found += [(time, either) for time, each in found if (either := _whichever_way(each))] if coins else []
+            if births:
+                found += [
+                    (time, each._replace(condition=condition))
+                    for time, each in found
+                    if (condition := _whatever_the_data(each.condition, births)) is not True
+                ]
             timed += found
             if path.fork is not None:
                 on_path.setdefault(path, []).extend(found)
@@ -65,17 +86,27 @@ def requirements_of(paths: Paths, *, coins: bool) -> list[Requirement]:
     return [requirement for _, requirement in timed]
 
 
-def _whichever_way(requirement: Requirement) -> Requirement | None:
-    """After a branch on data, a size is one of a few; sizes at which a node takes none of them are illegal."""
-    coins = [each for each in symbols_of(requirement.condition) if each.origin is Origin.DATA]
-    if not 0 < len(coins) <= MAX_COINS or any(bounds(each) != (0, 1) for each in coins):
-        return None
-    try:
-        ways = (dict(zip(coins, sides, strict=True)) for sides in itertools.product((0, 1), repeat=len(coins)))
-        condition = any_of(*(substitute(requirement.condition, way) for way in ways))
-    except (TooComplex, ZeroDivisionError):
-        return None
-    return None if condition is True else requirement._replace(condition=condition)
+def _whatever_the_data(condition: Truth, births: Mapping[Symbol, Birth]) -> Truth:
+    """What the input sizes must allow, if any data is to meet a condition on sizes from data."""
+    sizes = [each for each in symbols_of(condition) if each.origin is Origin.DATA]
+    with suppress(TooComplex, ZeroDivisionError):
+        if 0 < len(sizes) <= MAX_COINS and all(bounds(each) == (0, 1) for each in sizes):
+            # After a branch on data, a size is one of a few.
+            ways = (dict(zip(sizes, sides, strict=True)) for sides in itertools.product((0, 1), repeat=len(sizes)))
+            return any_of(*(substitute(condition, way) for way in ways))
+        if len(sizes) == 1 and sizes[0].low == 0 and sizes[0] in births:
+            return _empty_or_not(condition, sizes[0], births[sizes[0]])
+    return True
+
+
+def _empty_or_not(condition: Truth, size: Symbol, birth: Birth) -> Truth:
+    """The input sizes can decide that much: NonZero of nothing is empty, and Unique of something is not."""
+    if birth.at_least is None or birth.at_most is None:
+        return True
+    filled = substitute(condition, {size: size + 1})
+    empty = all_of(le(birth.at_least, 0), substitute(condition, {size: 0}))
+    found = any_of(empty, all_of(ge(birth.at_most, 1), depends_on_data(filled) or filled))
+    return depends_on_data(found) or found
 
 
 def _required_by_every_branch(

@@ -86,7 +86,7 @@ class Analysis:
 
     @cached_property
     def requirements(self) -> list[Requirement]:
-        return requirements_of(self._checked_paths, coins=bool(self.data_symbols))
+        return requirements_of(self._checked_paths, self.data_symbols)
 
     @cached_property
     def gaps(self) -> dict[Node, Gap]:
@@ -121,6 +121,7 @@ class Analysis:
     def problems(self) -> list[Problem]:
         """What the runtime refuses on loading, then other errors, then warnings, each in the order of the nodes."""
         found = dtype_conflicts(self.model, self.root.values) + problems_of(self.requirements)
+        found += [Problem("error", reason, node) for node, reason in self._interpreter.fresh.impossible.items()]
         if not any(each.severity == "error" for each in found) and self.contract.impossible_at is not None:
             last = next((each for each in self.requirements if each.node is self.contract.impossible_at), None)
             reason = f"no input size is legal: {last.describe()}" if last else "no input size is legal"

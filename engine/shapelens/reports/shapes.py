@@ -13,7 +13,7 @@ from shapelens.ir.traversal import ordered_symbols, tensors_in
 from shapelens.ir.values import NEVER, Items, Repeated, Tensor, Unknown, Value
 from shapelens.reports.summary import summary_json
 from shapelens.rules.joining import depends_on_data
-from shapelens.symbolic import Condition, Expr, Symbol, bounds
+from shapelens.symbolic import Condition, Expr, Symbol, bounds, minimum
 
 MAX_PROBLEMS_SHOWN = 10
 _FORMAT_NAMES = {"mindir": "MindIR", "lite": "MindSpore Lite", "onnx": "ONNX"}
@@ -170,7 +170,8 @@ def _interface_rows(analysis: Analysis, values: Mapping[str, Value]) -> list[tup
 
 def _data_size_row(analysis: Analysis, each: Symbol) -> tuple[str, str]:
     birth = analysis.data_symbols[each]
-    limit = "" if birth.at_most is None else f", at most {analysis.contract.simplify(birth.at_most)}"
+    limits = [limit for limit in (birth.at_most, bounds(each)[1]) if limit is not None]
+    limit = f", at most {analysis.contract.simplify(minimum(*limits))}" if limits else ""
     return each.name, f'from {birth.node.op.name} "{node_name(analysis.model, birth.node)}"{limit}'
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal, NamedTuple, NoReturn, Protocol
 
-from shapelens.symbolic import Dim, Truth, eq, le
+from shapelens.symbolic import Dim, Origin, Symbol, Truth, eq, le
 from shapelens.types import DType
 
 
@@ -37,7 +37,7 @@ class Rejected(Exception):
 
 
 class FreshSize(Protocol):
-    def __call__(self, *, at_least: int | None = 0, at_most: Dim | None = None) -> Dim: ...
+    def __call__(self, *, at_least: Dim | None = 0, at_most: Dim | None = None) -> Dim: ...
 
 
 class Context:
@@ -78,16 +78,14 @@ class Context:
         self.require(-rank <= axis < rank, "axis {} is out of range for rank {}", axis, rank)
         return axis % rank
 
-    def data_size(self, *, at_least: int | None = 0, at_most: Dim | None = None) -> Dim:
+    def data_size(self, *, at_least: Dim | None = 0, at_most: Dim | None = None) -> Dim:
         """A new symbol, for a size that only the data or the kernel decides."""
         self.made_symbols = True
         size = self._fresh(at_least=at_least, at_most=at_most)
-        if isinstance(size, int):
-            # The user has set it.
-            if at_least is not None:
-                self.require(size >= at_least, "a size is set to {}, but is at least {}", size, at_least)
-            if at_most is not None:
-                self.require(le(size, at_most), "a size is set to {}, but is at most {}", size, at_most)
+        is_set = not isinstance(size, Symbol) or size.origin is not Origin.DATA
+        # The analysis reports a setting that no input size allows.
+        if is_set and at_most is not None and (fits := le(size, at_most)) is not False:
+            self.require(fits, "a size is set to {}, but is at most {}", size, at_most)
         return size
 
     def macs(self, *factors: Dim) -> None:

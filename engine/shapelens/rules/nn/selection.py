@@ -9,7 +9,7 @@ from shapelens.rules.arguments import Ints, Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes
 from shapelens.rules.nn.windows import at_least_rank, ranked
-from shapelens.symbolic import Dim, Expr, any_of, bounds, ceil_div, eq, ge, le, lt, maximum, minimum, select, total
+from shapelens.symbolic import Dim, Expr, any_of, ceil_div, eq, ge, le, lt, maximum, minimum, select, total
 from shapelens.types import BOOL, FLOAT32, FLOAT64, INT32, INT64, DType
 
 
@@ -175,7 +175,7 @@ def unique(
     elif isinstance(size, int) and size < 2:
         count = size
     else:
-        count = ctx.data_size(at_least=min(bounds(size)[0] or 0, 1), at_most=size)
+        count = ctx.data_size(at_least=minimum(size, 1), at_most=size)
     ctx.uncounted()
     inverse: Shape = x.shape if axis is None and not flat_inverse else (size,)
     return (
