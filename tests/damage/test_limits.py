@@ -10,7 +10,7 @@ from tests.damage import extremes as make
 from tests.damage.commands import run_capped
 from tests.damage.extremes import HUGE, ints, scalar, steps
 from tests.formats.lite import files as lite
-from tests.formats.onnx.files import external
+from tests.formats.onnx.files import external, parsed, save
 
 REFUSED, REJECTED, ANSWERED = 2, 1, 0
 OUTSIDE = {"location": "../w", "length": 12}
@@ -20,6 +20,8 @@ ONNX_DATA_TREE = "c = d.{}(a)\n e = d.{}(a)\n n = NonZero(c)\n m = Cast <to = 1>
 MINDIR_TREE = "b{0} = REF::f{1} a{0}\nt{0} = MakeTuple a{0} b{0}\nd{0} = Concat t{0} 0\nc{0} = REF::f{1} d{0}"
 ONNX_RANGE = scalar("a", 0) + scalar("b", HUGE) + scalar("c", 1) + "r = Range(a, b, c)\n y = Cast <to = 1> (r)"
 ONNX_RANKS = ints("a", 0) + "v0 = Relu(x)\n" + steps(300, "v{1} = Unsqueeze(v{0}, a)") + "y = Relu(v300)"
+ONNX_LIST = "v0 = SequenceConstruct(x)\n" + steps(3000, "v{1} = SequenceInsert(v{0}, x)")
+LONG_SUM = "+".join(f"a//{divisor}" for divisor in range(2, 600))
 
 
 def onnx_folding(count, line):
@@ -68,6 +70,13 @@ CASES = {
     "onnx deep calls": ("[n, 3]", ANSWERED, make.onnx_calls, 1500, "b = d.{}(a)"),
     "mindir deep calls": ("[batch, 3]", ANSWERED, make.mindir_calls, 1500, "b{0} = REF::f{1} a{0}"),
     "onnx deep branches": ("nests deeper", REFUSED, make.onnx_branches, 1000),
+    "onnx long list": (
+        "[3001*n, 3]",
+        ANSWERED,
+        make.onnx_graph,
+        ONNX_LIST + "y = ConcatFromSequence <axis = 0> (v3000)",
+    ),
+    "onnx long formulas": ("Outputs", ANSWERED, make.onnx_sizes, "a", *[LONG_SUM + f"+{at}" for at in range(40)]),
     "mindir deep tuples": ("[batch, 3]", ANSWERED, *mindir_folding("MakeTuple v0", 1500, "w{1} = MakeTuple w{0} w{0}")),
     "mindir long tuples": ("[batch, 3]", ANSWERED, *mindir_folding("MakeTuple 1", 50, "w{1} = SequenceAdd w{0} w{0}")),
     "mindir pow": ("[batch, 3]", ANSWERED, *mindir_folding("ScalarAdd 4 5", 50, "w{1} = ScalarPow w{0} w{0}")),
@@ -109,6 +118,13 @@ def test_an_extreme_file_is_refused_or_answered(name, tmp_path):
     assert done.status == status
     assert "does not fit these operands" not in done.text
     assert status != REFUSED or done.text.count("\n") == 1
+
+
+@pytest.mark.parametrize("name", ["a/" * 50_000, "a" * 200_000 + "/b"], ids=["deep", "long"])
+def test_an_enormous_scope_is_costed(name, tmp_path):
+    proto = parsed("g (float[2, 3] x) => (float[] y) { y = Relu(x) }")
+    proto.graph.node[0].name = name
+    assert run_capped("cost", save(tmp_path / "model", proto), "--json").report["total"]["flops"] == 6
 
 
 def test_a_peak_with_exponentially_many_candidates_is_unknown(tmp_path):

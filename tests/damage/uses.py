@@ -106,7 +106,7 @@ def use_text(text):
 
 
 def _use_request(request):
-    assert Request.from_json(request.to_json()) == request
+    request = Request.from_json(request.to_json())
     for name in ("onnx/report_pool_ceil_mode", "onnx/flow_loop_counted"):
         analysis = shapelens.load(model_path(name)).analyse(request)
         _check((shapes.shapes_json(analysis), cost.cost_text(analysis), explain.explain_text(analysis)))

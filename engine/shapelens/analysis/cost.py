@@ -46,6 +46,7 @@ class Amount(NamedTuple):
 
 
 NONE = Amount()
+MAX_SCOPE_DEPTH = 64
 
 
 class Cost:
@@ -89,7 +90,7 @@ class Cost:
             if node in self.nodes:
                 by_scope.setdefault(node.enclosing_scope, []).append(self.nodes[node])
         for scope, amounts in by_scope.items():
-            steps = scope.split("/") if scope else []
+            steps = scope.split("/")[:MAX_SCOPE_DEPTH] if scope else []
             for depth in range(1, len(steps) + 1):
                 parts.setdefault("/".join(steps[:depth]), []).extend(amounts)
         places = {scope: place for place, scope in enumerate(parts)}

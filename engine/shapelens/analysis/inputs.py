@@ -31,6 +31,9 @@ from shapelens.request import FREE, Request, split_shape
 from shapelens.symbolic import Dim, Origin, ParseError, Symbol, eq, parse_dim, symbol, symbols_of
 from shapelens.types import INT64, DType
 
+MAX_DECLARED_FORMULA = 500
+"""Longer text for a size is only a name."""
+
 _UNDECLARED = Declared("other")
 _LARGEST_FLOATS = {"float16": 65504, "float64": 1.7e308}
 
@@ -138,7 +141,7 @@ class _Builder:
 
     def _named(self, text: str) -> Dim:
         """A file's text for a size is a formula only if it is over names that stand alone somewhere."""
-        if text not in self.followed and not text.isidentifier():
+        if text not in self.followed and not text.isidentifier() and len(text) <= MAX_DECLARED_FORMULA:
             try:
                 names = {each.name for each in symbols_of(parse_dim(text, symbol))}
                 if names and names <= self.file_names:

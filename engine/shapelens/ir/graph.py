@@ -30,7 +30,7 @@ CONSTANT = "Constant"
 OMITTED = ""
 """The name of an optional input or output that a node leaves out."""
 
-_ADDED_STEPS = re.compile(r"^Default(/|$)|/?[^/]*-op\d+$|^\d+$")
+_ADDED_STEPS = re.compile(r"^Default(/|$)|(^|/)[^/]*-op\d+$|^\d+$")
 
 
 @dataclass(slots=True, frozen=True)

@@ -34,6 +34,9 @@ from shapelens.rules.shapes import numbers
 from shapelens.symbolic import Dim, Expr, Truth, all_of, any_of, eq, ge, lt, maximum, select, total
 from shapelens.types import BOOL, INT64, DType
 
+MAX_INSERTED = 512
+"""Each insertion copies the list, so the items of a longer one are described together."""
+
 
 def _sequence(value: Value) -> Items | Repeated:
     if not isinstance(value, Items | Repeated):
@@ -63,7 +66,7 @@ def insert(ctx: Context, sequence: Value, item: Value, index: Dim | None = None,
     length = _length(sequence)
     if index is not None and not clamps:
         _require_place(ctx, index, length, length + 1)
-    if isinstance(sequence, Items) and not isinstance(index, Expr):
+    if isinstance(sequence, Items) and not isinstance(index, Expr) and len(sequence.items) < MAX_INSERTED:
         at = len(sequence.items) if index is None else index
         return Items((*sequence.items[:at], item, *sequence.items[at:]), sequence.is_list)
     return _mixed(sequence, item, length + 1)

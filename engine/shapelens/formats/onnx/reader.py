@@ -25,7 +25,8 @@ from shapelens.formats.wire import read_message
 from shapelens.ir.data import Weight
 from shapelens.ir.graph import CALL, OMITTED, Function, Model, Node, Operator
 
-MAX_NESTING = 64
+MAX_NESTING = 32
+"""Each level takes three of the 100 that protobuf allows, so no runtime reads more."""
 MAX_FUNCTION_NODES = 1_000_000
 """A function is read once for each set of attributes that it is called with, which a small file can make many."""
 
