@@ -19,6 +19,7 @@ const LEGIBLE_ZOOM = 0.8;
 /** Further out than this, captions and edge labels are left off. */
 export const DETAILS_ZOOM = 0.6;
 const MARGIN = 24;
+const LABEL_ROOM = 120;
 
 export function visibleRect({ x, y, zoom }: Camera, screen: Screen): Rect {
   return { x: x - screen.width / 2 / zoom, y, width: screen.width / zoom, height: screen.height / zoom };
@@ -54,6 +55,11 @@ export function opening(scene: Scene, screen: Screen): Camera {
   // A low, wide graph is better seen whole, as long as its labels still show.
   const isLow = scene.height * LEGIBLE_ZOOM < screen.height;
   if (whole.zoom >= (isLow ? DETAILS_ZOOM : LEGIBLE_ZOOM)) return whole;
+  const first = scene.boxes.filter((box) => box.y < screen.height);
+  const start = Math.min(...first.map((box) => box.x));
+  const end = Math.max(...first.map((box) => box.x + box.width + LABEL_ROOM), start);
+  if (scene.width > screen.width && end - start + MARGIN < screen.width)
+    return { x: (start + end) / 2, y: -8, zoom: 1 };
   const zoom = Math.min(Math.max(screen.width / (scene.width + MARGIN), LEGIBLE_ZOOM), 1);
   const half = screen.width / 2 / zoom;
   const y = Math.min(-8, (scene.height - screen.height / zoom) / 2);

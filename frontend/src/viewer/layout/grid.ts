@@ -6,6 +6,7 @@ import { BORDER, type BodyLayout, type BodySpec, type BoxSpec, type End } from "
 export const LABEL_HEIGHT = 15;
 export const LABEL_GAP = 6;
 const SLOT_GAP = 12;
+const RETURN_INSET = 9;
 
 export interface Cell {
   /** A trunk is where a wire passes through a row; a port is where it crosses the body's border. */
@@ -69,7 +70,14 @@ export function buildGrid(body: BodySpec, nested: BodyLayout[]): Grid {
     const source = from[0] === BORDER ? inputs[from[1]] : items[from[0]];
     const link = (above: Cell, below: Cell, slot = 0, turn?: Link["turn"]) => {
       const fromOffset = above === source ? (source.outputs[from[1]] ?? 0) : 0;
-      const made = { wire, from: above, to: below, fromOffset, toOffset: below.inputs[slot] ?? 0, turn };
+      const made = {
+        wire,
+        from: above,
+        to: below,
+        fromOffset,
+        toOffset: below.inputs[slot] ?? (turn === "above" ? Math.max(below.width / 2 - RETURN_INSET, 0) : 0),
+        turn,
+      };
       links.push(made);
       if (turn) return;
       above.down.push(made);

@@ -12,17 +12,16 @@ const WINDOW = 150;
 const idOf = ({ item }: Box) => `outline-${item.what}-${item.ids[0]}`;
 
 /** The values on the edges that leave each box or, for the last boxes, on those that arrive. */
-function valuesOf(scene: Scene): Map<Box, number[]> {
-  const values = new Map<Box, number[]>();
-  for (const {
-    source,
-    values: [value],
-  } of scene.edges)
-    if (source) values.set(source, [...(values.get(source) ?? []), value]);
-  for (const box of scene.boxes) {
-    if (box.item.what === "node" && !values.has(box)) values.set(box, scene.wiring.graph.outputs(box.item.ids[0]));
+function valuesOf(scene: Scene): Map<Box, number[][]> {
+  const wires = new Map<Box, number[][]>();
+  for (const { source, values } of scene.edges) if (source) wires.set(source, [...(wires.get(source) ?? []), values]);
+  for (const box of scene.boxes.filter((each) => each.item.what === "node" && !wires.has(each))) {
+    wires.set(
+      box,
+      scene.wiring.graph.outputs(box.item.ids[0]).map((value) => [value]),
+    );
   }
-  return values;
+  return wires;
 }
 
 export function Outline({ session }: Props) {
@@ -74,7 +73,7 @@ export function Outline({ session }: Props) {
     const { card, item } = box;
     const { sign, faded } = look.box(box);
     const shapes = (values?.get(box) ?? [])
-      .map((value) => labelText(graph.head, [value], session.reach.numbersFor(value, numbers)))
+      .map((wire) => labelText(graph.head, wire, session.reach.numbersFor(wire[0], numbers)))
       .join(", ");
     return (
       <div

@@ -45,9 +45,7 @@ export function Toolbar({ session }: Props) {
           </button>
         )}
         {inputs.length > 0 && !session.reach.failing.value.nodes.size && !session.sizing.failure.value && (
-          <span class="badge success" title="The model takes these sizes">
-            <Icon name="check" /> Legal
-          </span>
+          <Passed known={!head.problems.some(({ severity }) => severity === "note")} />
         )}
       </div>
       {symbols.length > 0 && (
@@ -78,5 +76,19 @@ export function Toolbar({ session }: Props) {
       </label>
       <Menu session={session} />
     </section>
+  );
+}
+
+function Passed({ known }: { known: boolean }) {
+  if (!known)
+    return (
+      <span class="badge" title="Some nodes are not inferred, so they may still fail">
+        No known failure
+      </span>
+    );
+  return (
+    <span class="badge success" title="The model takes these sizes">
+      <Icon name="check" /> Legal
+    </span>
   );
 }
