@@ -108,3 +108,9 @@ def test_options_pass_through_json():
 def test_bad_options_are_refused(data):
     with pytest.raises(RequestError):
         ExportOptions.from_json(data)
+
+
+def test_a_pinned_size_that_a_constant_swallows_is_noted(tmp_path):
+    done = shapelens(model_path("mindir/net_baked"), "--shape", "2,3,32,16", "-o", tmp_path / "out.mindir")
+    assert done.exit_code == 0
+    assert "silently takes up any other size" in done.output

@@ -17,6 +17,7 @@ from shapelens.errors import RequestError
 from shapelens.formats.output import Output
 from shapelens.ir.graph import CONSTANT, Model
 from shapelens.ir.values import NEVER
+from shapelens.reports.causes import baked_problems
 from shapelens.reports.cost import cost_json
 from shapelens.reports.deployment import dynamic_tensors, tool_arguments
 from shapelens.reports.shapes import problem_lines, shapes_json
@@ -199,6 +200,8 @@ def _is_rejected(analysis: Analysis, model: Model) -> bool:
 
 def _notes(analysis: Analysis, model: Model, options: ExportOptions) -> list[str]:
     notes = []
+    if analysis.departs_from_file:
+        notes += [f"Warning: {each.message}." for each in baked_problems(analysis.explanation)]
     if not options.weights or any(each.data.content is None and each.data.count for each in model.weights.values()):
         notes.append("The file lacks weights, so it shows the graph but computes nothing useful.")
     if analysis.operators_without_rule:

@@ -84,6 +84,17 @@ def test_a_baked_batch_is_named_where_it_silently_swallows_another():
     assert problems_json(loaded.infer("4,3,19,17")) == []
 
 
+@pytest.mark.parametrize("passed_in", [False, True])
+def test_a_baked_batch_is_named_inside_a_function(passed_in):
+    target, reshape = constant("target", "int64[2]=4,-1"), f"b = Reshape a {'t' if passed_in else 'target'}"
+    main = function(
+        "main(x) -> y", *[target] * passed_in, f"y = Call f x {'target' if passed_in else 'x'}", format="onnx"
+    )
+    inner = function("f(a, t) -> b", *[target] * (not passed_in), reshape, format="onnx")
+    warning = problems_json(analysed(model("onnx", main, inner, x="4,2,3"), "8,2,3"))[0]
+    assert '"target" = [4, -1] of Reshape "b" has batch = 4 baked in, and its -1' in warning["message"]
+
+
 def baked(declared, freed, *lines):
     made = model("onnx", function("main(x) -> y", *lines, format="onnx"), x=declared)
     found = baked_sizes(analysed(made, freed))

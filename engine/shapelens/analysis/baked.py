@@ -15,7 +15,7 @@ from shapelens.analysis.provenance import Provenance, Slot
 from shapelens.analysis.reshaping import followed_sizes
 from shapelens.analysis.result import Analysis
 from shapelens.analysis.trace import Activation, Outcome
-from shapelens.ir.graph import Node
+from shapelens.ir.graph import Function, Node
 from shapelens.ir.values import UNKNOWN, Tensor, Value
 from shapelens.symbolic import Dim, Expr, Symbol, substitute, symbols_of
 
@@ -38,28 +38,33 @@ class Baked(NamedTuple):
 
 
 def baked_sizes(analysis: Analysis) -> list[Baked]:
-    """For an analysis with symbols where the file declares numbers. Only the main function is searched."""
-    declared = declared_values(analysis)
-    return _Search(analysis, declared).run() if declared else []
+    """For an analysis with symbols where the file declares numbers."""
+    if not (declared := declared_values(analysis)):
+        return []
+    found: dict[tuple[Node, int, Place], Baked] = {}
+    taken = {each.name for each in (*analysis.symbols.values(), *analysis.data_symbols)}
+    outcomes = Outcomes(analysis.model, FreshSymbols(analysis.model, taken, {}), stored_shapes_apply=False)
+    for activation in analysis.paths.of:
+        if isinstance(activation.target, Function) and activation.outcomes:
+            for each in _Search(analysis, declared, activation, outcomes).run(activation.target.nodes):
+                found.setdefault((each.node, each.operand, each.place), each)
+    return list(found.values())
 
 
 class _Search:
-    """Runs the nodes in order, and mends each baked number as it shows, so that later nodes see the sizes meant."""
+    """Runs one call's nodes, and mends each baked number as it shows, so that later nodes see the sizes meant."""
 
-    def __init__(self, analysis: Analysis, declared: Mapping[Symbol, Dim]) -> None:
-        self.model, self.declared, self.original = analysis.model, declared, analysis.root
-        fresh = FreshSymbols(
-            self.model, {each.name for each in (*analysis.symbols.values(), *analysis.data_symbols)}, {}
-        )
-        self.outcomes = Outcomes(self.model, fresh, stored_shapes_apply=False)
-        values = {**analysis.values, **self.original.values}
-        self.run_so_far = Activation(self.model.main, self.original.arguments, 0, _OrUnknown(values))
-        self.provenance = Provenance(self.model, self.run_so_far)
+    def __init__(
+        self, analysis: Analysis, declared: Mapping[Symbol, Dim], original: Activation, outcomes: Outcomes
+    ) -> None:
+        self.analysis, self.declared, self.original, self.outcomes = analysis, declared, original, outcomes
+        self.run_so_far = Activation(original.target, original.arguments, 0, _Mended(original.values))
+        self.provenance = Provenance(analysis.model, self.run_so_far)
         self.found: dict[Node, dict[tuple[int, Place], Baked]] = {}
         self.harmless: set[Outcome] = set()
 
-    def run(self) -> list[Baked]:
-        nodes, done = self.model.main.nodes, self.run_so_far.outcomes
+    def run(self, nodes: list[Node]) -> list[Baked]:
+        done = self.run_so_far.outcomes
         while len(done) < len(nodes):
             node = nodes[len(done)]
             done.append(outcome := self._apply(node, self.original.outcomes[len(done)]))
@@ -121,7 +126,10 @@ class _Search:
                 yield Baked(node, 1, asked[at][0], constant, after[at], follows, -1 in numbers, ambiguous)
 
     def _constant(self, slot: Slot) -> str | None:
-        links = chain_of(self.provenance, [slot]).values()
+        links = list(chain_of(self.provenance, [slot]).values())
+        if self.original is not self.analysis.root:
+            passed_in = [link.slot._replace(activation=self.original) for link in links if link.node is None]
+            links += chain_of(self.analysis.provenance, passed_in).values()
         return next((link.slot.name for link in links if link.root == "constant" and link.slot.place.is_element), None)
 
     def _behind_needs(self, node: Node, outcome: Outcome) -> Iterator[Baked]:
@@ -159,9 +167,14 @@ class _Search:
         return None
 
 
-class _OrUnknown(dict[str, Value]):
+class _Mended(dict[str, Value]):
+    def __init__(self, original: Mapping[str, Value]) -> None:
+        super().__init__(original)
+        self._original = original
+
     def __missing__(self, name: str) -> Value:
-        return UNKNOWN
+        """Weights and other functions' constants are looked up on first use."""
+        return self._original[name]
 
 
 def _with_number(value: Value, place: Place, number: Dim) -> Value:
