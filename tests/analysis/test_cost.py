@@ -136,3 +136,14 @@ def test_a_tied_output_layer_counts_once_however_it_is_stored(tmp_path, head):
     cost = load(tmp_path / "tied.onnx").symbolic().cost
     assert cost.total.parameters == table.size * (2 if head == "unrelated" else 1)
     assert cost.memory.weights == table.nbytes + sum(each.nbytes for each in weights.values())
+
+
+def test_a_loops_peak_does_not_grow_with_its_trips():
+    made = model("mindir", *loop(COUNTED, ["next = ReLU s"]), a="100", b="m")
+    few, many = (analysed(made, dims={"m": trips}).cost.memory.temporaries for trips in (3, 50))
+    assert many - few < 400 < few
+
+
+@pytest.mark.parametrize(("fact", "largest"), [("n <= 7", 7), ("n % 4 == 1", 9), ("n*n <= 30", 5), ("n >= 11", None)])
+def test_a_budget_keeps_to_what_is_assumed(fact, largest):
+    assert analysed(dense(), assume=[fact]).cost.memory.largest(128 + 80 * 10) == ("n", largest)

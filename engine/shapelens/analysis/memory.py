@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from shapelens.analysis.trace import Activation
 from shapelens.errors import RequestError
-from shapelens.ir.graph import Function
+from shapelens.ir.graph import CALL, Function
 from shapelens.ir.values import VARYING, Items, Repeated, Tensor, Value
 from shapelens.rules import control
-from shapelens.rules.table import PLUMBING
+from shapelens.rules.table import PLUMBING, Row, Rule
 from shapelens.symbolic import Dim, Origin, TooComplex, ceil_div, evaluate, maximum, product, symbol, symbols_of, total
+from shapelens.symbolic.facts import may_equal
 from shapelens.symbolic.polynomial import Polynomial, terms_of
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ MAX_PEAKS_IN_FORMULA = 6
 MAX_PEAKS_IN_CALLS = 1000
 """Each level of calls can multiply the candidates for the peak."""
 
+_HOLDERS = (control.make_tuple, control.partial, control.switch, control.switch_layer)
 _UNKNOWN_BYTES = symbol("unknown", origin=Origin.DATA)
 
 _Buffers: TypeAlias = "int | list[_Buffers]"
@@ -78,18 +80,35 @@ class Memory:
             return [], [_UNKNOWN_BYTES]
 
     def _live_and_peaks(self) -> tuple[list[Dim], list[Dim]]:
+        """Loops and branches are chains of jumps, and each jump frees all that it does not pass on."""
+        analysis = self._analysis
         peaks: dict[Activation, list[Dim]] = {}
+        after_jumps: dict[Activation, list[Dim]] = {}
         live: list[Dim] = []
-        for activation in reversed(self._analysis.paths.of):
+        for activation in reversed(analysis.paths.of):
             calls = [(site.node, arm.callee) for site in activation.sites if site.shown for arm in site.arms]
-            inner = [(node, peak) for node, callee in calls for peak in peaks[callee]]
-            if len(inner) > MAX_PEAKS_IN_CALLS + MAX_PEAKS_COMPARED * len(calls):
+            count = sum(len(peaks[callee]) + len(after_jumps[callee]) for _, callee in calls)
+            if count > MAX_PEAKS_IN_CALLS + MAX_PEAKS_COMPARED * len(calls):
                 raise TooComplex
             function = activation.target if isinstance(activation.target, Function) else None
             live = self._live(activation, function) if function else []
-            at_calls = dict(zip(function.nodes, live, strict=False)) if function and inner else {}
-            peaks[activation] = _highest([*live, *(at_calls.get(node, 0) + peak for node, peak in inner)])
-        return live, peaks[self._analysis.root]
+            at_calls = dict(zip(function.nodes, live, strict=False)) if function and calls else {}
+            own, later = list(live), list[Dim]()
+            for node, callee in calls:
+                if function is None:
+                    own += peaks[callee]
+                    later += after_jumps[callee]
+                elif activation is not analysis.root and node.op.name == CALL and analysis.scopes.ends(function, node):
+                    passed = total(self._sizer(each) for each in callee.arguments if id(each) not in self._weight_ids)
+                    later += [*(passed + peak for peak in peaks[callee]), *after_jumps[callee]]
+                else:
+                    own += [at_calls.get(node, 0) + peak for peak in (*peaks[callee], *after_jumps[callee])]
+            peaks[activation], after_jumps[activation] = _highest(own), _highest(later) if later else []
+        return live, peaks[analysis.root]
+
+    @cached_property
+    def _weight_ids(self) -> set[int]:
+        return {id(self._analysis.values.get(name)) for name in self._analysis.model.weights}
 
     @property
     def live(self) -> list[Dim]:
@@ -121,8 +140,8 @@ class Memory:
 
     def largest(self, budget: int, name: str | None = None, /, **others: int) -> tuple[str, int | None]:
         """The free size, and the largest legal value of it at which the total fits the budget, if one does."""
-        used = {each.name for formula in (self.inputs, self.outputs, *self.peaks) for each in symbols_of(formula)}
-        free = sorted(used - others.keys())
+        used = {each.name: each for size in (self.inputs, self.outputs, *self.peaks) for each in symbols_of(size)}
+        free = sorted(used.keys() - others.keys())
         if len(free) != 1 or name not in (None, *free):
             found = f"{', '.join(free)} are free; set all but one with --dim" if free else "none is"
             raise RequestError(f"A budget needs exactly one free size, and {found}.")
@@ -134,7 +153,7 @@ class Memory:
             except ZeroDivisionError:
                 return True
 
-        fitting, too_large = -1, MAX_SIZE_TRIED
+        fitting, too_large = -1, int(min(MAX_SIZE_TRIED, used[name].high + 1))
         while too_large - fitting > 1:
             middle = (fitting + too_large) // 2
             fitting, too_large = (middle, too_large) if fits(middle) else (fitting, middle)
@@ -158,7 +177,11 @@ class Memory:
         return name, best
 
     def _is_legal(self, sizes: dict[str, int]) -> bool:
-        decided = (c for c in self._analysis.constraints if all(each.name in sizes for each in symbols_of(c)))
+        analysis = self._analysis
+        if not all(may_equal(each, sizes[name]) for name, each in analysis.symbols.items() if name in sizes):
+            return False
+        conditions = (*analysis.constraints, *analysis.assumed)
+        decided = (c for c in conditions if all(each.name in sizes for each in symbols_of(c)))
         try:
             return all(evaluate(condition, sizes) for condition in decided)
         except ZeroDivisionError:
@@ -168,7 +191,7 @@ class Memory:
         """Plumbing makes no buffer; it only keeps others alive for its own users."""
         table, sizes, first, last = self._analysis.model.operators, list[Dim](), list[int](), list[int]()
         held: dict[str, _Buffers] = {}
-        rows = {op: table.find(op) for op in {node.op for node in function.nodes}}
+        rules = {op: _passing_rule(table.find(op)) for op in {node.op for node in function.nodes}}
 
         def allocate(value: Value, step: int) -> _Buffers:
             if isinstance(value, Items):
@@ -179,37 +202,45 @@ class Memory:
             return len(sizes) - 1
 
         for step, (node, outcome) in enumerate(zip(function.nodes, activation.outcomes, strict=False)):
-            row = rows[node.op]
-            rule, operands = row and row.rule, [held.get(name, []) for name in node.inputs]
-            if rule is control.identity:
+            rule, operands = rules[node.op], [held.get(name, []) for name in node.inputs]
+            if rule is None:
+                for buffer in _flat(operands):
+                    last[buffer] = step
+                for name, value in zip(node.outputs, outcome.results, strict=True):
+                    held[name] = allocate(value, step)
+            elif rule is control.identity:
                 held[node.key] = operands[0] if operands else []
-            elif rule in (control.make_tuple, control.partial, control.switch, control.switch_layer):
+            elif rule in _HOLDERS:
                 held[node.key] = operands
             elif rule is control.get_item and operands:
                 index, items = getattr(outcome.operands[-1], "value", None), operands[0]
                 if isinstance(index, int) and isinstance(items, list) and -len(items) <= index < len(items):
                     items = items[index]
                 held[node.key] = items
-            elif row is None or row.family != PLUMBING:
-                for buffer in _flat(operands):
-                    last[buffer] = step
-                held.update((n, allocate(value, step)) for n, value in zip(node.outputs, outcome.results, strict=True))
         for buffer in _flat([held.get(name, []) for name in function.outputs]):
             last[buffer] = len(function.nodes) - 1
             if activation is self._analysis.root:
                 sizes[buffer] = 0
         changes: list[list[Dim]] = [[] for _ in range(len(function.nodes) + 1)]
+        negated = {size: -size for size in set(sizes)}
         for size, born, dead in zip(sizes, first, last, strict=True):
             changes[born].append(size)
-            changes[dead + 1].append(-size)
+            changes[dead + 1].append(negated[size])
         live: list[Dim] = [0]
         sums: dict[tuple[Dim, ...], Dim] = {}
         for change in changes[:-1]:
             terms = (live[-1], *change)
-            if terms not in sums:
-                sums[terms] = total(terms)
-            live.append(sums[terms])
+            if (found := sums.get(terms)) is None:
+                found = sums[terms] = total(terms)
+            live.append(found)
         return live[1:] if activation.outcomes else []
+
+
+def _passing_rule(row: Row | None) -> Rule | None:
+    """None for an operator that makes buffers of its own."""
+    if row and (row.family == PLUMBING or row.rule in (control.identity, control.get_item, *_HOLDERS)):
+        return row.rule
+    return None
 
 
 def _bytes_in(parts: Iterable[Dim]) -> Dim:

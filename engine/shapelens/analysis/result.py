@@ -56,6 +56,7 @@ class Analysis:
         chosen = {name: settings.replacements.get(each, each) for name, each in settings.pending.items()}
         fresh = FreshSymbols(model, self.symbols, chosen)
         self._interpreter = Interpreter(model, fresh, stored_shapes_apply=self._inputs.as_declared)
+        self.scopes = self._interpreter.scopes
         self.root = self._interpreter.run(tuple(self.inputs.values()))
         self.data_symbols: Mapping[Symbol, Birth] = fresh.births
         """Every symbol that stands for something which the data decides, with the node that made it."""

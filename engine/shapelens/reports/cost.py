@@ -164,7 +164,7 @@ def cost_text(analysis: Analysis, *, budget: int | None = None, every_node: bool
             *table(totals),
             *(f"  Partial: {why}." for why in cost.partial),
         ],
-        ["Memory", *table(parts)],
+        ["Memory (partial)" if analysis.gaps or not analysis.ok else "Memory", *table(parts)],
         _cache_lines(cost.cache),
         ["A MAC is two FLOPs; `shapelens cost --help` has the whole convention."],
         problem_lines(analysis),
