@@ -10,7 +10,7 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, padded
 from shapelens.rules.layout.parts import concat
 from shapelens.rules.math.elements import convert
-from shapelens.symbolic import Condition, Dim, Truth, all_of, eq, ge, product
+from shapelens.symbolic import Condition, Dim, Truth, all_of, eq, ge, product, select, total
 from shapelens.types import BOOL, INT64, DType
 
 _WHERE = Constant("the axes where")
@@ -90,13 +90,13 @@ def gradient_axes(ctx: Context, a: Dims, b: Dims) -> tuple[Tensor, Tensor]:
     """For each of two shapes, the axes of their broadcast on which it has size 1, unless the shapes are equal."""
     rank = len(broadcast_shapes(ctx, a, b))
     a, b = padded(a, rank), padded(b, rank)
-    differ = all_of(*map(eq, a, b)) is False
+    equal = all_of(*map(eq, a, b))
 
     def axes(shape: Shape) -> Tensor:
         ones = [eq(size, 1) for size in shape]
-        if a == b or (differ and all(isinstance(each, bool) for each in ones)):
+        if a == b or (equal is False and all(isinstance(each, bool) for each in ones)):
             return vector(() if a == b else tuple([axis for axis, is_one in enumerate(ones) if is_one]))
-        return Tensor(INT64, (ctx.data_size(at_most=rank),))
+        return Tensor(INT64, (select(equal, 0, total([select(is_one, 1, 0) for is_one in ones])),))
 
     return axes(a), axes(b)
 

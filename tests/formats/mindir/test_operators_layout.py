@@ -25,6 +25,12 @@ KINDS = {"tuple_index_types": (15, 17, 0, 0, 0, 0, 0, 0)}
         ("Concat", [("2", "float16[3]"), 0], {}, "5"),
         ("Squeeze", ["1,3", (0, 1)], {}, "3"),
         ("Squeeze", ["1,3"], {"axis": (0, 1), **OLD}, "error: axis 1 has size 3, so it cannot be squeezed"),
+        (
+            "DynamicBroadcastGradientArgs",
+            ["int64[2]=n,1", "int64[1]=4"],
+            {},
+            "(int64[(1 if n == 1 else 0) + 1]; int64[1]=0)",
+        ),
         ("ShapeCalc", ["int64[2]=n,4"], {"functor": Functor("g_dyn_size"), "value_depend": (), **OLD}, "int64[1]=4*n"),
         ("Stack", [("int64[]=n", "int64[]=4")], {"axis": 0}, "int64[2]=n,4"),
         ("Split", ["n,6", 1, 2], {}, "(n,3; n,3)"),
