@@ -1,7 +1,7 @@
 import pytest
 
+from shapelens.amounts import amount_text, parse_amount
 from shapelens.checks import Checks, ChecksError
-from shapelens.checks.amounts import amount_text, parse_amount
 
 
 @pytest.mark.parametrize(

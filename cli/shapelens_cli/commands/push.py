@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shapelens.checks.amounts import amount_text
+from shapelens.amounts import amount_text
 from shapelens.errors import ShapelensError
 from shapelens_cli.model_files import files_of
 from shapelens_cli.options import json_option

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from shapelens.checks.amounts import parse_amount
+from shapelens.amounts import parse_amount
 from shapelens.errors import RequestError, ShapelensError
 from shapelens.request import Request
 from shapelens.types import DTYPES

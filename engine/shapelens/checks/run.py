@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from shapelens.amounts import amount_text
 from shapelens.analysis import Analysis, analyse
 from shapelens.analysis.inputs import inputs_of
 from shapelens.analysis.names import listed
-from shapelens.checks.amounts import amount_text
 from shapelens.checks.device import device_outcomes
 from shapelens.checks.outcome import Outcome, first_problem, unless_unknown
 from shapelens.checks.rules import BUDGET_UNITS, Checks

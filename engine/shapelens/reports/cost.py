@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from shapelens.amounts import amount_text, parse_amount
 from shapelens.analysis.cache import Cache
 from shapelens.analysis.cost import CONVENTION, Amount
 from shapelens.analysis.result import Analysis
@@ -15,24 +16,12 @@ from shapelens.reports.shapes import problem_json, problem_lines
 from shapelens.symbolic import Dim
 
 MAX_SCOPES_SHOWN = 40
-_BYTE_UNITS = {
-    "": 1,
-    "k": 10**3,
-    "m": 10**6,
-    "g": 10**9,
-    "t": 10**12,
-    "ki": 2**10,
-    "mi": 2**20,
-    "gi": 2**30,
-    "ti": 2**40,
-}
 
 
 def parse_bytes(text: str) -> int:
-    found = re.fullmatch(r"\s*(\d{1,20}(?:\.\d+)?)\s*([kmgt]i?|)b?(?:ytes?)?\s*", text.lower().replace("_", ""))
-    if not found:
+    if (amount := parse_amount(text.replace("_", ""), in_bytes=True)) is None:
         raise RequestError(f'"{text}" is not an amount of memory; write it as in 512MB, 1.5GB or 2GiB.')
-    return int(float(found[1]) * _BYTE_UNITS[found[2]])
+    return amount
 
 
 def _json(formula: Dim | None) -> int | str | None:
@@ -80,14 +69,7 @@ def scaled(formula: Dim | None, unit: str = "") -> str:
     """Three digits and a prefix for a number; a formula as it is."""
     if not isinstance(formula, int):
         return "too long a formula; set sizes with --dim" if formula is None else str(formula)
-    for prefix, size in (("T", 10**12), ("G", 10**9), ("M", 10**6), ("k", 10**3)):
-        if formula >= size * 0.9995:
-            return (
-                f"{(formula + size // 2) // size:,} {prefix}{unit}"
-                if formula >= size * 100
-                else f"{formula / size:.3g} {prefix}{unit}"
-            )
-    return f"{formula} {unit}".rstrip()
+    return amount_text(formula, unit)
 
 
 def _exact(formula: Dim | None, unit: str = "") -> str:

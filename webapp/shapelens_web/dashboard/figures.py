@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from shapelens.checks.amounts import amount_text
+from shapelens.amounts import amount_text
 from shapelens_web.registry.models import Version
 
 Row = dict[str, Any]

@@ -5,7 +5,7 @@ from datetime import datetime
 from django import template
 from django.utils import timezone
 
-from shapelens.checks.amounts import amount_text
+from shapelens.amounts import amount_text
 
 register = template.Library()
 
