@@ -1,6 +1,7 @@
 """The commands on files, as real processes."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +22,21 @@ def test_infer_prints_a_table():
     done = run("infer", UNET, "--shape", "2x3x64x96")
     assert done.returncode == 0
     assert "float32[2, 32, 8, 12]" in done.stdout
-    assert "Load" not in done.stdout
+    assert "\n  Load" not in done.stdout
+
+
+def test_the_summary_gives_versions_and_operator_counts():
+    first, second, *_ = run("infer", model_path("onnx/net_bert_optimised")).stdout.splitlines()
+    assert first.startswith("ONNX 6, opset 11, com.microsoft 1, from onnxruntime")
+    assert second.startswith("46 nodes: 18 MatMul, ")
+
+
+def test_lite_layouts_and_quantisation_are_shown():
+    path = model_path("lite/zoo_int8")
+    assert re.search(r"t1 +int8\[batch, h, w, 4\] NHWC +8 bits, scale 0.02, zero point 0", run("infer", path).stdout)
+    report = json.loads(run("infer", path, "--json").stdout)
+    assert report["tensors"]["1"]["layout"] == "NHWC"
+    assert report["quantisation"]["1"] == {"scales": [0.02], "zero_points": [0], "bits": 8, "axis": None}
 
 
 def test_json_has_numbers_or_formulas():
@@ -34,7 +49,7 @@ def test_json_has_numbers_or_formulas():
     assert "w % 8 == 0" in symbolic["constraints"]
 
 
-@pytest.mark.parametrize("command", ["infer", "symbolic", "cost"])
+@pytest.mark.parametrize("command", ["infer", "symbolic", "cost", "calls"])
 def test_an_illegal_size_exits_1_and_names_the_node(command):
     done = run(command, UNET, "--shape", "image=1,3,60,64")
     assert done.returncode == 1

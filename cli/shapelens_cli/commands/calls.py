@@ -20,6 +20,7 @@ def command(model: Path, request: Request, as_json: bool) -> None:
     With sizes or values, the targets that they rule out are marked.
     """
     from shapelens.reports.calls import calls_json, calls_text
+    from shapelens.reports.shapes import problem_lines
 
     loaded = shapelens.load(model)
     analysis = loaded.analyse(request) if request != Request() else None
@@ -27,3 +28,6 @@ def command(model: Path, request: Request, as_json: bool) -> None:
         print_json(calls_json(loaded.calls(), analysis))
     else:
         print_text(calls_text(loaded.calls(), analysis))
+        if analysis is not None and not analysis.ok:
+            print_text("\n".join(["", *problem_lines(analysis)]))
+    raise SystemExit(0 if analysis is None or analysis.ok else 1)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from shapelens.ir.data import Quantisation
 from shapelens.ir.graph import Model, Node
 from shapelens.ir.values import NEVER, Closures, Constant, Items, Monad, Repeated, Scalar, Tensor, Value
 from shapelens.symbolic import Dim
@@ -27,6 +29,29 @@ def shape_text(shape: Iterable[Dim | None] | None) -> str:
     if shape is None:
         return "[unknown rank]"
     return f"[{', '.join('varies' if size is None else str(size) for size in shape)}]"
+
+
+def float_text(number: float) -> str:
+    """The fewest digits that give the same float32, if the number is one."""
+    try:
+        packed = struct.pack("f", number)
+        if struct.unpack("f", packed)[0] == number:
+            texts = (f"{number:.{digits}g}" for digits in range(6, 10))
+            return next(text for text in texts if struct.pack("f", float(text)) == packed)
+    except (OverflowError, StopIteration):
+        pass
+    return repr(number)
+
+
+def quantisation_text(quantisation: Quantisation) -> str:
+    scales, zero_points = quantisation.scales, quantisation.zero_points
+    if len(scales) == 1 and zero_points:
+        return f"{quantisation.bits} bits, scale {float_text(scales[0])}, zero point {zero_points[0]}"
+    return f"{quantisation.bits} bits, {len(scales):,} scales"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def value_text(analysis: Analysis, value: Value) -> str:

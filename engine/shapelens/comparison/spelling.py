@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import struct
-
+from shapelens.analysis.wording import float_text
 from shapelens.ir.constants import elements_of
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import Attribute, Functor
@@ -40,12 +39,4 @@ def _spell(value: Attribute) -> str:
         return value.name
     if isinstance(value, bool):
         return str(value).lower()
-    return _shortest(value) if isinstance(value, float) else str(value)
-
-
-def _shortest(number: float) -> str:
-    """Most floats in a model are float32, whose exact value has digits that nobody wrote."""
-    if not abs(number) < 3e38:
-        return str(number)
-    texts = (f"{number:.{digits}g}" for digits in range(6, 10))
-    return next((text for text in texts if struct.unpack("f", struct.pack("f", float(text)))[0] == number), str(number))
+    return float_text(value) if isinstance(value, float) else str(value)

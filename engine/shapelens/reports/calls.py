@@ -7,6 +7,7 @@ from typing import Any
 from shapelens.analysis.calls import Calls, CallSite
 from shapelens.analysis.closure_flow import Callee
 from shapelens.analysis.result import Analysis
+from shapelens.analysis.wording import counted
 from shapelens.ir.graph import Function
 
 
@@ -87,7 +88,7 @@ def calls_text(calls: Calls, analysis: Analysis | None = None) -> str:
             lines.append(f"  calls {'indirectly ' * site.indirect}" + "\n     or ".join(options or ["nothing"]))
         sections.append("\n".join(lines))
     facts = [
-        f"{len(model.functions)} functions and {len(calls.sites)} calls.",
+        f"{counted(len(model.functions), 'function')} and {counted(len(calls.sites), 'call')}.",
         *(f"Recursion: {', '.join(label(function.name) for function in group)}." for group in calls.cycles),
         "Some calls are indirect." if calls.has_indirect_calls else "No call is indirect.",
         "Some closures escape." if calls.escaping else "No closure escapes.",

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from shapelens.analysis.requirements import Problem
 from shapelens.analysis.result import Analysis, TensorInfo
-from shapelens.analysis.wording import node_name, table, value_text
+from shapelens.analysis.wording import node_name, quantisation_text, table, value_text
 from shapelens.ir.traversal import ordered_symbols, tensors_in
 from shapelens.ir.values import NEVER, Items, Repeated, Tensor, Unknown, Value
-from shapelens.reports.summary import summary_json
+from shapelens.reports.summary import summary_json, summary_lines
 from shapelens.rules.joining import depends_on_data
 from shapelens.symbolic import Condition, Expr, Symbol, bounds, minimum
 
 MAX_PROBLEMS_SHOWN = 10
-_FORMAT_NAMES = {"mindir": "MindIR", "lite": "MindSpore Lite", "onnx": "ONNX"}
 _FOLDED_FAMILIES = ("plumbing", "shape")
 
 
@@ -96,17 +96,17 @@ def shapes_json(analysis: Analysis, *, formulas: bool = True) -> dict[str, Any]:
         "operators_without_rule": analysis.operators_without_rule,
         "unknown": [{"node": node.key, "op": node.op.name, "why": gap.reason} for node, gap in analysis.gaps.items()],
         "model": summary_json(model),
+        "quantisation": {name: asdict(each) for name, each in model.quantisation.items()},
         "tensors": {key: spelled[id(info)] for key, info in tensors.items()},
     }
 
 
 def shapes_text(analysis: Analysis, *, every_node: bool = False) -> str:
     """The nodes come first, so that the answer is what stays on screen."""
-    model, summary = analysis.model, summary_json(analysis.model)
-    about = [_FORMAT_NAMES[model.format], summary["producer"], f"{summary['nodes']:,} nodes"]
     sections = [
-        [", ".join(filter(None, about))],
+        summary_lines(analysis.model),
         *_node_sections(analysis, every_node),
+        _titled("Quantisation", table(_quantisation_rows(analysis))),
         ["Inputs", *table(_interface_rows(analysis, analysis.inputs))],
         ["Outputs", *table(_interface_rows(analysis, analysis.outputs))],
         _titled(
@@ -165,6 +165,15 @@ def _interface_rows(analysis: Analysis, values: Mapping[str, Value]) -> list[tup
         row
         for (pattern, text), names in groups.items()
         for row in ([(f"{pattern} × {len(names)}", text)] if len(names) > 3 else [(name, text) for name in names])
+    ]
+
+
+def _quantisation_rows(analysis: Analysis) -> list[tuple[str, str, str]]:
+    model, values = analysis.model, analysis.values
+    return [
+        (model.label(name), value_text(analysis, value), quantisation_text(model.quantisation[name]))
+        for name in model.quantisation
+        if (value := values.get(name)) is not None
     ]
 
 

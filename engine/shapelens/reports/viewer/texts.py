@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 
+from shapelens.analysis.wording import float_text
 from shapelens.ir.constants import elements_of
-from shapelens.ir.data import Quantisation, TensorData
+from shapelens.ir.data import TensorData
 from shapelens.ir.graph import Attribute, Declared, Functor
 from shapelens.ir.reals import Real
 from shapelens.ir.values import Constant, Items, Monad, Scalar, Tensor, Value
@@ -29,7 +29,7 @@ def _text(attribute: Attribute) -> str:
         case None:
             return "none"
         case float():
-            return _float_text(attribute)
+            return float_text(attribute)
         case bytes():
             return f"{len(attribute):,} bytes"
         case DType():
@@ -57,18 +57,6 @@ def _text(attribute: Attribute) -> str:
 def _listed(items: Sequence[Attribute], brackets: str) -> str:
     rest = f", … {len(items):,} in all" if len(items) > MOST_ITEMS else ""
     return f"{brackets[0]}{', '.join(map(_text, items[:MOST_ITEMS]))}{rest}{brackets[1]}"
-
-
-def _float_text(number: float) -> str:
-    """The fewest digits that give the same float32, if the number is one."""
-    try:
-        packed = struct.pack("f", number)
-        if struct.unpack("f", packed)[0] == number:
-            texts = (f"{number:.{digits}g}" for digits in range(6, 10))
-            return next(text for text in texts if struct.pack("f", float(text)) == packed)
-    except (OverflowError, StopIteration):
-        pass
-    return repr(number)
 
 
 def contents_text(value: Value) -> str | None:
@@ -106,10 +94,3 @@ def contradicts(declared: Declared, value: Value) -> bool:
         type(stored) is int and type(inferred) is int and stored != inferred
         for stored, inferred in zip(declared.shape, value.dims, strict=True)
     )
-
-
-def quantisation_text(quantisation: Quantisation) -> str:
-    scales, zero_points = quantisation.scales, quantisation.zero_points
-    if len(scales) == 1 and zero_points:
-        return f"{quantisation.bits} bits, scale {_text(scales[0])}, zero point {zero_points[0]}"
-    return f"{quantisation.bits} bits, {len(scales):,} scales"
