@@ -102,6 +102,11 @@ def test_a_closure_that_a_loop_keeps_binding_ends():
     assert targets(calls, "s") == [("keep",), ("keep", "v")]
 
 
+def test_instances_of_one_function_are_told_apart():
+    read = load(model_path("onnx/flow_functions")).ir
+    assert len({read.label(name) for name in read.functions}) == len(read.functions) == 6
+
+
 def test_a_long_chain_of_branches():
     calls = Calls(chain(1100, ["z{k} = Neg y{k}"]))
     assert len(calls.sites) == 1 + 3 * 1100

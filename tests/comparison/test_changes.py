@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from onnx import numpy_helper
 
+import shapelens
 from tests.comparison.pairs import compared, lines
 from tests.formats.onnx.files import external, floats
+from tests.models import model_path
 
 
 def graph(body, inputs="float[n, 4] x", outputs="float[] y"):
@@ -144,3 +146,14 @@ def test_missing_weights_are_not_called_equal_or_different(tmp_path):
     found = compared(tmp_path, text, text, [[floats("w", 4)], [external("w", 4, location="absent")]])
     assert not found.changed
     assert "missing" in found.notes[0]
+
+
+def test_another_release_is_noted_and_the_names_of_ports_are_no_change():
+    found = shapelens.diff(*(shapelens.load(model_path(f"mindir/net_unet{end}")) for end in ("", "_ms20")))
+    assert {each.op for each in found.changed} == {"BatchNorm", "Concat", "BiasAdd"}
+    assert found.notes[0].startswith("Releases of MindSpore differ")
+
+
+def test_sizes_that_the_old_model_rejects_are_noted():
+    unet = shapelens.load(model_path("mindir/net_unet"))
+    assert shapelens.diff(unet, unet, "1,3,250,250").notes[0].startswith("The old model rejects these sizes")

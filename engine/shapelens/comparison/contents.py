@@ -12,6 +12,8 @@ from shapelens.ir.data import CHUNK_BYTES, INLINE_BYTES, TensorData
 from shapelens.ir.graph import Attribute, Functor, Model, Operator
 
 _SAMPLE_BYTES = 256
+_PORT_NAMES = ("input_names", "output_names")
+"""Some releases of MindSpore store what an operator calls its ports, which changes nothing."""
 
 
 def sampled(data: TensorData) -> Hashable:
@@ -31,7 +33,9 @@ def sampled(data: TensorData) -> Hashable:
 
 
 def attributes_of(model: Model, op: Operator) -> dict[str, Attribute]:
-    return telling_attributes(op) if model.format == "onnx" else dict(op.attributes)
+    if model.format == "onnx":
+        return telling_attributes(op)
+    return {name: value for name, value in op.attributes.items() if name not in _PORT_NAMES}
 
 
 def frozen(value: Attribute) -> Hashable:

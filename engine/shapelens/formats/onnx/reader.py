@@ -251,6 +251,8 @@ class _Reader:
             for attribute in (*(proto for _, proto in stored.attributes.values()), *stored.bodies):
                 arguments[attribute.name] = attribute.SerializeToString()
             function = self.instances[key] = Function(self.names.unique(definition.name), (), [], (), definition)
+            # Instances differ in their attributes, so people need to tell them apart.
+            self.names.labels.pop(function.name, None)
             self.unread.append((function, _Context(self.opsets | _opsets(definition.opset_import), arguments, omitted)))
         node.op, node.inputs = self.call, (self.instances[key].name, *inputs)
         node.outputs += (OMITTED,) * (len(results) - len(node.outputs))
