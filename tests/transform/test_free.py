@@ -91,7 +91,7 @@ def test_a_mindspore_export_is_freed_only_by_a_name(tmp_path):
     assert "MatMul" in attempt(model, tmp_path, "1,3,16,16").refusal
     assert "h and w cannot be freed" in attempt(model, tmp_path, "batch,3,h,w").refusal
     result = attempt(model, tmp_path, "batch,3,16,16")
-    assert result.rewrites == ['Reshape "Reshape:28": "CNode_37" was [4, -1] and is now [-1, 128]']
+    assert result.rewrites == ['Reshape "Reshape-op0": "CNode_37" was [4, -1] and is now [-1, 128]']
     (output,) = analyse(formats.read(result.files[0]), Request.of("7,3,16,16")).outputs.values()
     assert output.dims == (7, 10)
 

@@ -25,6 +25,10 @@ def node_name(model: Model, node: Node) -> str:
     return node.name or model.label(node.key)
 
 
+def node_text(model: Model, node: Node) -> str:
+    return f'{node.op.name} "{node_name(model, node)}"'
+
+
 def shape_text(shape: Iterable[Dim | None] | None) -> str:
     if shape is None:
         return "[unknown rank]"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from shapelens.analysis import Analysis, analyse
-from shapelens.analysis.wording import node_name, value_text
+from shapelens.analysis.wording import node_text, value_text
 from shapelens.comparison.ports import (
     Port,
     PortPair,
@@ -164,5 +164,5 @@ def _element(value: Value) -> Value:
 
 def _failure(analysis: Analysis) -> str:
     problem = analysis.problems[0]
-    where = f' at {problem.node.op.name} "{node_name(analysis.model, problem.node)}"' if problem.node else ""
+    where = f" at {node_text(analysis.model, problem.node)}" if problem.node else ""
     return f"the new model fails{where}: {problem.message}"

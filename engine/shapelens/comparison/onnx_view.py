@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shapelens.comparison.view import Restored, View, with_nodes
+from shapelens.comparison.view import Restored, View
 from shapelens.errors import ModelFileError
 from shapelens.formats import decode
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.ir.data import TensorData, Weight
 from shapelens.ir.graph import CONSTANT, OMITTED, Model, Node, Operator
+from shapelens.transform.graphs import with_nodes
 
 _IDENTITY, _ADD, _MATMUL = Operator("Identity"), Operator("Add"), Operator("MatMul")
 _BLOCK_ATTRIBUTES = ("K", "N", "bits", "block_size", "accuracy_level", "gather_axis", "quantize_axis")
@@ -88,7 +89,8 @@ class _Undoing:
                 self.layer(node, _LAYERS[name])
             elif name == "Gemm":
                 self.replaced[node] = self.split_gemm(node)
-        self.view.model = replace(with_nodes(self.model, self.replaced), weights=self.weights)
+        changed = with_nodes(self.model, lambda node: self.replaced.get(node, [node]))
+        self.view.model = replace(changed, weights=self.weights)
         return self.view
 
     def bypass(self, node: Node, source: str | None) -> None:

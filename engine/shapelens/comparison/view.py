@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shapelens.ir.graph import Model, Node, Operator
+from shapelens.transform.graphs import with_nodes
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -56,15 +57,8 @@ def float_view(model: Model) -> View:
         return onnx_float_view(model)
     passing = Operator("Depend")
     replaced = {node: [replace(node, op=passing)] for node in model.nodes() if node.op.name in _CONVERSIONS}
-    return replace(plain_view(model), model=with_nodes(model, replaced), conversions=len(replaced))
-
-
-def with_nodes(model: Model, replaced: dict[Node, list[Node]]) -> Model:
-    functions = {
-        name: replace(function, nodes=[new for node in function.nodes for new in replaced.get(node, (node,))])
-        for name, function in model.functions.items()
-    }
-    return replace(model, main=functions[model.main.name], functions=functions)
+    changed = with_nodes(model, lambda node: replaced.get(node, [node]))
+    return replace(plain_view(model), model=changed, conversions=len(replaced))
 
 
 def may_differ_in_precision(before: Model, after: Model) -> bool:

@@ -14,16 +14,11 @@ from shapelens.analysis.freeing import input_sizes
 from shapelens.analysis.markers import numbers_in
 from shapelens.analysis.requirements import Problem
 from shapelens.analysis.result import Analysis
-from shapelens.analysis.wording import node_name
-from shapelens.ir.graph import Model, Node
+from shapelens.analysis.wording import node_text
 from shapelens.symbolic import Expr, Symbol
 
 MAX_SHAPES_SHOWN = 4
 MAX_CONDITION_LENGTH = 100
-
-
-def node_text(model: Model, node: Node) -> str:
-    return f'{node.op.name} "{node_name(model, node)}"'
 
 
 def input_label(analysis: Analysis, key: str) -> str:

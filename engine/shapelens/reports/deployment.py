@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from shapelens.analysis import Analysis
 from shapelens.analysis.names import listed
-from shapelens.analysis.wording import node_name, value_text
+from shapelens.analysis.wording import node_text, value_text
 from shapelens.errors import RequestError
 from shapelens.ir.graph import Model
 from shapelens.ir.traversal import tensors_in
@@ -73,5 +73,5 @@ def _cause(analysis: Analysis, each: Symbol) -> str:
     if each is VARYING:
         return "a size changes between calls or trips of a loop"
     if birth := analysis.data_symbols.get(each):
-        return f'{each.name} depends on the data at {birth.node.op.name} "{node_name(analysis.model, birth.node)}"'
+        return f"{each.name} depends on the data at {node_text(analysis.model, birth.node)}"
     return f"{each.name} is an input's value"

@@ -10,10 +10,10 @@ from shapelens.analysis.contract import Clause
 from shapelens.analysis.explain import dimension_chain
 from shapelens.analysis.names import listed
 from shapelens.analysis.result import Analysis
-from shapelens.analysis.wording import node_name, shape_text, table
+from shapelens.analysis.wording import node_name, node_text, shape_text, table
 from shapelens.errors import RequestError
 from shapelens.ir.traversal import tensors_in
-from shapelens.reports.causes import baked_json, node_text, root_text
+from shapelens.reports.causes import baked_json, root_text
 from shapelens.reports.shapes import problem_lines, problems_json
 from shapelens.symbolic import Expr
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from shapelens.analysis.requirements import Problem
 from shapelens.analysis.result import Analysis, TensorInfo
-from shapelens.analysis.wording import node_name, quantisation_text, table, value_text
+from shapelens.analysis.wording import node_name, node_text, quantisation_text, table, value_text
 from shapelens.ir.traversal import ordered_symbols, tensors_in
 from shapelens.ir.values import NEVER, Items, Repeated, Tensor, Unknown, Value
 from shapelens.reports.summary import summary_json, summary_lines
@@ -181,7 +181,7 @@ def _data_size_row(analysis: Analysis, each: Symbol) -> tuple[str, str]:
     birth = analysis.data_symbols[each]
     limits = [limit for limit in (birth.at_most, bounds(each)[1]) if limit is not None]
     limit = f", at most {analysis.contract.simplify(minimum(*limits))}" if limits else ""
-    return each.name, f'from {birth.node.op.name} "{node_name(analysis.model, birth.node)}"{limit}'
+    return each.name, f"from {node_text(analysis.model, birth.node)}{limit}"
 
 
 def problem_lines(analysis: Analysis) -> list[str]:

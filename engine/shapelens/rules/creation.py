@@ -11,9 +11,10 @@ from shapelens.rules import series
 from shapelens.rules.arguments import as_dim, as_tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
-from shapelens.rules.layout.contents import checked_shape, require_rank, small
+from shapelens.rules.layout.contents import checked_shape, small
 from shapelens.rules.layout.reshaping import sizes_in
 from shapelens.rules.math.elements import convert
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim, Expr, ceil_div, ge, le, maximum, ne, select
 from shapelens.types import FLOAT32, INT64, DType
 

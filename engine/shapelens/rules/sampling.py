@@ -7,8 +7,9 @@ from shapelens.rules.arguments import Tensors, Values, as_tensor
 from shapelens.rules.context import Context
 from shapelens.rules.creation import shaped
 from shapelens.rules.elementwise import broadcast_shapes
-from shapelens.rules.layout.contents import checked_shape, require_rank
+from shapelens.rules.layout.contents import checked_shape
 from shapelens.rules.math.promotion import promoted
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim, ge, le
 from shapelens.types import BOOL, FLOAT32, INT32, INT64, UINT8, DType
 

@@ -24,12 +24,12 @@ from shapelens.rules.context import Context
 from shapelens.rules.control import get_item
 from shapelens.rules.creation import arange
 from shapelens.rules.joining import as_repeated, common
-from shapelens.rules.layout.contents import require_rank
 from shapelens.rules.layout.parts import MAX_PARTS, Pieces, join_repeated, split, split_every, stack, unstack
 from shapelens.rules.layout.reshaping import may_be_placeholder, sizes_in
 from shapelens.rules.layout.slicing import Span, span_length
 from shapelens.rules.math.arithmetic import cast
 from shapelens.rules.math.elements import convert
+from shapelens.rules.ranks import require_rank
 from shapelens.rules.shapes import numbers
 from shapelens.symbolic import Dim, Expr, Truth, all_of, any_of, eq, ge, lt, maximum, select, total
 from shapelens.types import BOOL, INT64, DType

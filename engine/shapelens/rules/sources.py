@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from shapelens.ir.constants import lift, plain
 from shapelens.ir.graph import Operator
-from shapelens.ir.values import Items, Undecided, Value
+from shapelens.ir.values import UNKNOWN, Items, Scalar, Tensor, Undecided, Value
 from shapelens.rules.arguments import is_none
+from shapelens.types import DType
 
 _REQUIRED: Any = object()
 
@@ -97,3 +98,19 @@ class Computed(Source):
     def find(self, node: Operands) -> Value | None:
         found = self.compute(node)
         return None if found is None else lift(found)
+
+
+def attributes(*names: str, default: object = None) -> Source:
+    """Several attributes as one tuple."""
+    return Computed(lambda node: tuple([node.op.attributes.get(name, default) for name in names]))
+
+
+def dtype_of_input(index: int, otherwise: Source | DType | None = None) -> Source:
+    """The dtype of an input, as an argument. `otherwise` stands in where the node lacks that input."""
+
+    def find(node: Operands) -> object:
+        if (found := Input(index).find(node)) is not None:
+            return (isinstance(found, Tensor | Scalar) and found.dtype) or UNKNOWN
+        return otherwise.find(node) if isinstance(otherwise, Source) else otherwise
+
+    return Computed(find)

@@ -89,7 +89,3 @@ def maybe_optional(model: Model) -> set[str]:
         if family == CONTROL or (family == PLUMBING and not found.isdisjoint(node.inputs)):
             found.update(node.outputs)
     return found
-
-
-def described(model: Model, node: Node) -> str:
-    return f'{node.op.name} "{model.label(node.name or node.key)}"'

@@ -65,7 +65,7 @@ def test_result(op, operands, options, wanted):
         ("Add", ["float16[2]", "2"], {}, "the operands must have one dtype, but are float16 and float32"),
         ("MatMul", ["2,3", "4,5"], {}, "cannot multiply [2,3] by [4,5]: the inner sizes 3 and 4 differ"),
         ("Gemm", ["2,3", "3,4", "2"], {}, "the bias has shape [2], which does not broadcast to [2,4]"),
-        ("Gemm", ["1,2,3", "3,4"], {"version": 13}, "the first operand must have rank 2, but has shape [1,2,3]"),
+        ("Gemm", ["1,2,3", "3,4"], {"version": 13}, "the first operand has rank 3, but must have rank 2"),
         ("Einsum", ["2,3", "4,5"], {"equation": "ij,jk"}, "index j has the sizes 3 and 4"),
         ("ReduceSum", ["2,3", "int64[1]=2"], {}, "axis 2 is out of range for rank 2"),
         ("Softmax", ["3"], {"version": 11}, "axis 1 is out of range for rank 1"),

@@ -7,8 +7,10 @@ from shapelens.rules import series
 from shapelens.rules.arguments import Tensors, as_dim
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements
-from shapelens.rules.layout.contents import along, is_empty, require_rank, small, tracked
-from shapelens.symbolic import Dim, Expr, all_of, any_of, eq, ge, le, lt
+from shapelens.rules.layout.contents import along, is_empty, small, tracked
+from shapelens.rules.layout.slicing import require_place
+from shapelens.rules.ranks import require_rank
+from shapelens.symbolic import Dim, Expr, any_of, eq, ge, le, lt
 from shapelens.types import BOOL, UINT8, DType
 
 _OTHER_BATCH = "the indices have size {} where the input has {}, on batch axis {}"
@@ -37,7 +39,7 @@ def require_in_range(ctx: Context, indices: Tensor, size: Dim, axis: int) -> Non
         formulas = [each for each in known if isinstance(each, Expr)]
         ends: list[Dim] = [max(numbers), min(numbers)] if numbers else []
         for index in dict.fromkeys([*ends, *formulas]):
-            ctx.require(all_of(ge(index, -size), lt(index, size)), message, index, axis, size)
+            require_place(ctx, index, size, axis)
 
 
 def _shared_batch(ctx: Context, x: Tensor, indices: Tensor, count: int) -> Shape:

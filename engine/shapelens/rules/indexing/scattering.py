@@ -7,7 +7,8 @@ from shapelens.rules.arguments import Dims, Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes, same_dtype, stretch_to
 from shapelens.rules.indexing.gathering import addressed, index, require_in_range, require_inside
-from shapelens.rules.layout.contents import checked_shape, require_rank
+from shapelens.rules.layout.contents import checked_shape
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import le
 
 

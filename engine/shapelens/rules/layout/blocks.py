@@ -5,7 +5,7 @@ from __future__ import annotations
 from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
-from shapelens.rules.layout.contents import require_rank
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim, eq, ge, product
 
 

@@ -86,12 +86,3 @@ def distinct_axes(ctx: Context, axes: Ints, rank: int) -> Ints:
     found = tuple([ctx.axis(axis, rank) for axis in axes])
     ctx.require(len(set(found)) == len(found), "the axes {} name one axis twice", axes)
     return found
-
-
-def require_rank(ctx: Context, x: Tensor, least: int, most: int | None = None, what: str = "the input") -> Shape:
-    """The shape of a tensor whose rank must be in a range."""
-    if least == most:
-        ctx.require(x.rank == least, "{} has rank {}, but must have rank {}", what, x.rank, least)
-    ctx.require(x.rank >= least, "{} has rank {}, but needs at least {}", what, x.rank, least)
-    ctx.require(most is None or x.rank <= most, "{} has rank {}, but may have at most {}", what, x.rank, most)
-    return x.shape

@@ -6,7 +6,8 @@ from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
-from shapelens.rules.layout.contents import distinct_axes, require_rank
+from shapelens.rules.layout.contents import distinct_axes
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim, absolute, all_of, any_of, eq, ge, lt, maximum, minimum, select
 
 

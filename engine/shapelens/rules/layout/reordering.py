@@ -5,15 +5,8 @@ from __future__ import annotations
 from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
-from shapelens.rules.layout.contents import (
-    along,
-    at_offsets,
-    distinct_axes,
-    rearranged,
-    require_rank,
-    strides_of,
-    tracked,
-)
+from shapelens.rules.layout.contents import along, at_offsets, distinct_axes, rearranged, strides_of, tracked
+from shapelens.rules.ranks import require_rank
 
 
 def transpose(ctx: Context, x: Tensor, order: Ints | None = None) -> Tensor:

@@ -6,16 +6,9 @@ from shapelens.ir.values import Items, Shape, Tensor, Value
 from shapelens.rules.arguments import Dims, Ints, Tensors, as_dims
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, padded, same_dtype, stretch_to
-from shapelens.rules.layout.contents import (
-    at_offsets,
-    checked_shape,
-    rearranged,
-    require_rank,
-    small,
-    strides_of,
-    tracked,
-)
+from shapelens.rules.layout.contents import at_offsets, checked_shape, rearranged, small, strides_of, tracked
 from shapelens.rules.layout.reshaping import may_be_placeholder, sizes_in
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim, any_of, eq, ge, select, total
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from shapelens.ir.values import Shape, Tensor, Undecided, Value
 from shapelens.rules.arguments import Dims, Ints, as_dims
 from shapelens.rules.context import Context
-from shapelens.rules.layout.contents import distinct_axes, never_negative, require_rank, reshaped
+from shapelens.rules.layout.contents import distinct_axes, never_negative, reshaped
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim, Expr, all_of, any_of, eq, ge, le, product, symbols_of
 from shapelens.symbolic.comparisons import members
 from shapelens.types import DType

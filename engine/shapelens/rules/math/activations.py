@@ -15,7 +15,7 @@ from shapelens.rules.elementwise import (
     unary,
 )
 from shapelens.rules.math.arithmetic import broadcast_tensors
-from shapelens.rules.nn.windows import ranked
+from shapelens.rules.ranks import ranked
 from shapelens.symbolic import any_of, eq
 from shapelens.types import DType
 

@@ -10,7 +10,7 @@ from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_
 from shapelens.rules.math.activations import SOFTMAX_FLOPS, alike
 from shapelens.rules.math.arithmetic import broadcast_tensors
 from shapelens.rules.math.promotion import Typing, first
-from shapelens.rules.nn.windows import ranked
+from shapelens.rules.ranks import ranked
 from shapelens.types import DType
 
 

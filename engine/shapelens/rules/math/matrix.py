@@ -8,7 +8,7 @@ from shapelens.rules.arguments import Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, stretch_to
 from shapelens.rules.math.promotion import Typing, first, promoted, strict
-from shapelens.rules.nn.windows import ranked
+from shapelens.rules.ranks import ranked
 from shapelens.symbolic import Dim, any_of, eq, gt, product
 from shapelens.types import DType
 

@@ -6,7 +6,7 @@ from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes
-from shapelens.rules.nn.windows import ranked
+from shapelens.rules.ranks import ranked
 from shapelens.types import DType
 
 

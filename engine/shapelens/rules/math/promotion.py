@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from shapelens import types
-from shapelens.ir.values import UNKNOWN, Scalar, Tensor, Value
+from shapelens.ir.values import Scalar, Tensor, Value
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import same_dtype
-from shapelens.rules.sources import Computed, Input, Operands, Source
 from shapelens.types import DType, dtype_named
 
 Typing: TypeAlias = Callable[[Context, Sequence[Value]], DType | None]
@@ -116,14 +115,3 @@ def then(change: Callable[[DType | None], DType | None]) -> Typing:
 
 def always(dtype: DType) -> Typing:
     return lambda ctx, operands: dtype
-
-
-def like_input(index: int, otherwise: Source | DType | None = None) -> Source:
-    """The dtype of an input, as an argument. `otherwise` stands in where the node lacks that input."""
-
-    def find(node: Operands) -> object:
-        if (found := Input(index).find(node)) is not None:
-            return dtype_of(found) or UNKNOWN
-        return otherwise.find(node) if isinstance(otherwise, Source) else otherwise
-
-    return Computed(find)

@@ -10,7 +10,7 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.math.promotion import complex_of, floating_in_kind, real_part
-from shapelens.rules.nn.windows import ranked
+from shapelens.rules.ranks import ranked
 from shapelens.symbolic import Dim, any_of, eq, ge, maximum, minimum, product
 from shapelens.types import DType
 

@@ -8,7 +8,7 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes, stretch_to
-from shapelens.rules.nn.windows import at_least_rank, ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, Truth, all_of, any_of, eq, ge, le, maximum
 from shapelens.types import FLOAT16, FLOAT32, INT8, INT64, DType
 
@@ -162,7 +162,7 @@ def rotate_at(
     It turns the first `rotated` elements of each head, or all of them.
     """
     ctx.require(x.rank in (3, 4), "the input must have rank 3 or 4, but has shape {}", x.shape)
-    tokens, width = (x.shape[0], x.shape[-2]), at_least_rank(ctx, cosines, 2, "the table of cosines")[-1]
+    tokens, width = (x.shape[0], x.shape[-2]), require_rank(ctx, cosines, 2, what="the table of cosines")[-1]
     equal_shapes(ctx, sines.shape, cosines.shape, "the table of sines")
     layout = "BNSD" if x.rank == 4 else "BSH"
     size = heads_of(ctx, x, layout, heads or x.shape[-1] // maximum(2 * width, 1), "the input").size

@@ -6,7 +6,7 @@ from shapelens.ir.values import UNKNOWN, Items, Tensor, Value
 from shapelens.rules.arguments import Dims, Ints, Tensors, Values, as_dims, as_dtype, as_str
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements
-from shapelens.rules.nn.windows import ranked
+from shapelens.rules.ranks import ranked
 from shapelens.symbolic import eq, total
 from shapelens.types import DType
 

@@ -6,7 +6,8 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
-from shapelens.rules.nn.windows import Image, at_least_rank, image_of, per_axis, ranked, windows_of
+from shapelens.rules.nn.windows import Image, image_of, per_axis, windows_of
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, ceil_div, eq, ge, le, minimum, product
 from shapelens.types import DType
 
@@ -15,7 +16,7 @@ _CHANNELS = "the input has {} channels, but the weight takes {}"
 
 def _filters(ctx: Context, weight: Tensor, kernel_last: bool) -> Image:
     """A weight reads as a batch of filters: `[out, in, *kernel]`, or with `kernel_last`, `[out, *kernel, in]`."""
-    at_least_rank(ctx, weight, 3, "the weight")
+    require_rank(ctx, weight, 3, what="the weight")
     return image_of(ctx, weight, None, kernel_last)
 
 

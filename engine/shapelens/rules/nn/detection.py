@@ -8,7 +8,8 @@ from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Dims, Floats, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes
-from shapelens.rules.nn.windows import at_least_rank, image_of, ranked
+from shapelens.rules.nn.windows import image_of
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, maximum, minimum
 from shapelens.types import BOOL, FLOAT32, INT32, INT64, UINT8, DType
 
@@ -116,7 +117,7 @@ def suppress_padded(ctx: Context, scores: Tensor, per_class: Dim, most: Dim, pad
 
 def suppress_to(ctx: Context, boxes: Tensor, most: int) -> tuple[Tensor, ...]:
     """How many boxes each image keeps, then room for the boxes, their scores and their classes."""
-    batch = at_least_rank(ctx, boxes, 3, "the tensor of boxes")[0]
+    batch = require_rank(ctx, boxes, 3, what="the tensor of boxes")[0]
     ctx.uncounted()
     scores = boxes.with_shape((batch, most))
     return Tensor(INT32, (batch, 1)), boxes.with_shape((batch, most, 4)), scores, scores.like(INT32)
@@ -149,7 +150,7 @@ def crop_like(ctx: Context, x: Tensor, like: Tensor) -> Tensor:
 
 
 def recolour(ctx: Context, x: Tensor) -> Tensor:
-    ctx.agree(at_least_rank(ctx, x, 1)[-1], 3, "the image has {} channels, but needs {}")
+    ctx.agree(require_rank(ctx, x, 1)[-1], 3, "the image has {} channels, but needs {}")
     count_elements(ctx, x)
     return x.like()
 

@@ -6,7 +6,7 @@ from shapelens.ir.values import Items, Tensor, Value
 from shapelens.rules.arguments import Tensors, Values
 from shapelens.rules.context import Context
 from shapelens.rules.nn.selection import top_k
-from shapelens.rules.nn.windows import at_least_rank, ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, any_of, eq, minimum, product
 from shapelens.types import FLOAT16, FLOAT32, INT4, INT8, INT32, DType
 
@@ -15,7 +15,7 @@ _WIDTH = "the input has width {}, but the weight takes {}"
 
 def mix_experts(ctx: Context, x: Tensor, scores: Tensor, weights: Values, chosen: int = 1, bits: int = 0) -> Tensor:
     """Each token passes through `chosen` experts. Weights are `[experts, ...]`, with `bits` a value if in bytes."""
-    tokens = product(at_least_rank(ctx, x, 2)[:-1])
+    tokens = product(require_rank(ctx, x, 2)[:-1])
     ctx.agree(product(scores.shape[:-1]), tokens, "the router scores {} tokens, but the input has {}")
     if isinstance(weights[0], Tensor):
         ctx.agree(scores.shape[-1], weights[0].shape[0], "the router scores {} experts, but there are {}")
@@ -31,7 +31,7 @@ def mix_experts(ctx: Context, x: Tensor, scores: Tensor, weights: Values, chosen
 
 def feed_forward(ctx: Context, x: Tensor, first: Tensor, second: Tensor) -> Tensor:
     """Two products, with one weight each or one for each expert."""
-    ctx.agree(at_least_rank(ctx, x, 2)[-1], at_least_rank(ctx, first, 2, "the weight")[-2], _WIDTH)
+    ctx.agree(require_rank(ctx, x, 2)[-1], require_rank(ctx, first, 2, what="the weight")[-2], _WIDTH)
     for weight in (first, second):
         ctx.macs(*x.shape[:-1], *weight.shape[-2:])
     return x.like(FLOAT16 if x.dtype is INT8 else None)
@@ -49,8 +49,8 @@ def multiply_groups(
     ctx.require(len(inputs) in (1, len(weights)), "there are {} inputs for {} weights", len(inputs), len(weights))
     results = []
     for x, weight in zip(inputs, weights, strict=False):
-        taken, columns = at_least_rank(ctx, weight, 2, "the weight")[-2:]
-        ctx.agree(at_least_rank(ctx, x, 2)[-1], taken, _WIDTH)
+        taken, columns = require_rank(ctx, weight, 2, what="the weight")[-2:]
+        ctx.agree(require_rank(ctx, x, 2)[-1], taken, _WIDTH)
         ctx.macs(*x.shape, columns)
         front = (groups.size,) if along == 2 and groups is not None else ()
         # What a quantised product gives depends on its scales, and packed weights hide their width.
@@ -103,7 +103,7 @@ def send_choices(
     dtype: DType | None = None,
 ) -> tuple[Tensor, ...]:
     """A token for each choice, at `most` so many, or if `padded` for each slot; then the order, counts and scales."""
-    ctx.agree(at_least_rank(ctx, choices, 1)[0], ranked(ctx, x, 2)[0], "there are choices for {} rows of {}")
+    ctx.agree(require_rank(ctx, choices, 1)[0], ranked(ctx, x, 2)[0], "there are choices for {} rows of {}")
     count = minimum(choices.size, most) if most and most > 0 else choices.size
     front = (experts, capacity) if padded else (count,)
     sent = Tensor(dtype or x.dtype, (*front, x.shape[1]))
@@ -115,4 +115,4 @@ def return_tokens(ctx: Context, x: Tensor, order: Tensor, weights: Tensor | None
     """The weighted sum of each token's results."""
     tokens = order.size // chosen if weights is None else ranked(ctx, weights, 2, "the tensor of weights")[0]
     ctx.macs(*x.shape)
-    return x.with_shape((tokens, at_least_rank(ctx, x, 2)[-1]))
+    return x.with_shape((tokens, require_rank(ctx, x, 2)[-1]))

@@ -6,7 +6,8 @@ from shapelens.ir.values import UNKNOWN, Tensor, Value
 from shapelens.rules.arguments import Dims, Values
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements
-from shapelens.rules.nn.windows import at_least_rank, image_of
+from shapelens.rules.nn.windows import image_of
+from shapelens.rules.ranks import require_rank
 from shapelens.types import DType
 
 
@@ -40,5 +41,5 @@ def to_sizes(ctx: Context, gradient: Tensor, x: Tensor, channels_last: bool = Fa
 def to_channels(ctx: Context, gradient: Tensor, dtype: DType | None = None) -> tuple[Tensor, ...]:
     """The input's gradient, then four with a value for each channel."""
     count_elements(ctx, gradient, 5)
-    each = Tensor(dtype or gradient.dtype, at_least_rank(ctx, gradient, 2)[1:2])
+    each = Tensor(dtype or gradient.dtype, require_rank(ctx, gradient, 2)[1:2])
     return gradient.like(), each, each, each, each

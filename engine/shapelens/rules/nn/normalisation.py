@@ -6,7 +6,7 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Dims, Values
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes, same_dtype, stretch_to
-from shapelens.rules.nn.windows import at_least_rank, ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, ceil_div, eq, le, product
 from shapelens.types import BOOL, FLOAT32, INT32, UINT8, DType
 
@@ -26,7 +26,7 @@ def _present(parameters: Values) -> list[Tensor]:
 
 
 def _channels(ctx: Context, x: Tensor, parameters: Values, channels_last: bool) -> Dim:
-    shape = at_least_rank(ctx, x, 1)
+    shape = require_rank(ctx, x, 1)
     channels = shape[-1 if channels_last else 1] if len(shape) > 1 else 1
     for parameter in _present(parameters):
         channels = ctx.agree(channels, parameter.size, "the input has {} channels, but a parameter has {} values")
@@ -50,7 +50,7 @@ def channel_statistics(ctx: Context, x: Tensor, channels_last: bool = False) -> 
 
 def instance_norm(ctx: Context, x: Tensor, parameters: Values) -> tuple[Tensor, ...]:
     """The statistics are flat, one for each channel of each image."""
-    batch = at_least_rank(ctx, x, 3)[0]
+    batch = require_rank(ctx, x, 3)[0]
     statistic = Tensor(FLOAT32, (batch * _channels(ctx, x, parameters, False),))
     return normalise(ctx, x), statistic, statistic
 
@@ -59,7 +59,7 @@ def group_norm(
     ctx: Context, x: Tensor, groups: int, parameters: Values, channels_last: bool = False, per_group: bool = False
 ) -> tuple[Tensor, ...]:
     """The parameters have a value for each channel or, if `per_group`, for each group."""
-    batch = at_least_rank(ctx, x, 2)[0]
+    batch = require_rank(ctx, x, 2)[0]
     channels = _channels(ctx, x, () if per_group else parameters, channels_last)
     ctx.require(groups > 0 and eq(channels % groups, 0), "{} channels do not make {} equal groups", channels, groups)
     statistic = x.with_shape((batch, groups))

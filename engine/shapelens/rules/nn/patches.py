@@ -5,7 +5,8 @@ from __future__ import annotations
 from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
-from shapelens.rules.nn.windows import at_least_rank, image_of, windows_of
+from shapelens.rules.nn.windows import image_of, windows_of
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import eq, maximum, product
 
 
@@ -55,7 +56,7 @@ def fold(
     channels_apart: bool = False,
 ) -> Tensor:
     """The inverse of `unfold`."""
-    *front, depth, columns = at_least_rank(ctx, x, 2 + channels_apart)
+    *front, depth, columns = require_rank(ctx, x, 2 + channels_apart)
     windows = windows_of(ctx, len(sizes), kernel, strides, pads, dilations)
     window = product(each.kernel for each in windows)
     count = product(each.slide(ctx, size) for each, size in zip(windows, sizes, strict=True))

@@ -8,7 +8,8 @@ from shapelens.ir.values import Tensor, Undecided
 from shapelens.rules.arguments import Dims, Floats, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes
-from shapelens.rules.nn.windows import Window, image_of, per_axis, ranked, windows_of
+from shapelens.rules.nn.windows import Window, image_of, per_axis, windows_of
+from shapelens.rules.ranks import ranked
 from shapelens.symbolic import Dim, ceil_div, ge, le, maximum, trunc_div
 from shapelens.symbolic.choices import float32
 from shapelens.types import INT64, DType

@@ -6,7 +6,7 @@ from shapelens.ir.values import Shape, Tensor, Value
 from shapelens.rules.arguments import Dims, Values, as_tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes
-from shapelens.rules.nn.windows import ranked
+from shapelens.rules.ranks import ranked
 from shapelens.symbolic import Dim, maximum, minimum
 from shapelens.types import FLOAT16, FLOAT32, INT64
 

@@ -8,7 +8,8 @@ from shapelens.ir.values import Element, Shape, Tensor
 from shapelens.rules.arguments import Dims, Floats, Ints, as_dims, as_floats, elements_in
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes
-from shapelens.rules.nn.windows import at_least_rank, image_of, per_axis, ranked
+from shapelens.rules.nn.windows import image_of, per_axis
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, all_of, any_of, eq, ge, implies, maximum, minimum, ne, scale, select
 from shapelens.symbolic.choices import float32
 from shapelens.types import DType
@@ -148,7 +149,7 @@ def affine_grid(ctx: Context, theta: Tensor, shape: Dims) -> Tensor:
 
 
 def affine_grid_gradient(ctx: Context, gradient: Tensor) -> Tensor:
-    batch, *sizes, axes = at_least_rank(ctx, gradient, 4)
+    batch, *sizes, axes = require_rank(ctx, gradient, 4)
     ctx.macs(*gradient.shape, axes + 1)
     return gradient.with_shape((batch, len(sizes), len(sizes) + 1))
 

@@ -8,7 +8,7 @@ from shapelens.ir.values import MAX_ELEMENTS, Element, Shape, Tensor
 from shapelens.rules.arguments import Ints, Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes
-from shapelens.rules.nn.windows import at_least_rank, ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, Expr, any_of, ceil_div, eq, ge, le, lt, maximum, minimum, select, total
 from shapelens.types import BOOL, FLOAT32, FLOAT64, INT32, INT64, DType
 
@@ -59,7 +59,7 @@ def in_top_k(ctx: Context, scores: Tensor, targets: Tensor) -> Tensor:
 
 def search_sorted(ctx: Context, rows: Tensor, values: Tensor, dtype: DType = INT64) -> Tensor:
     """One sorted row serves all the values; several pair up with their rows."""
-    if len(at_least_rank(ctx, rows, 1, "the sorted input")) > 1:
+    if len(require_rank(ctx, rows, 1, what="the sorted input")) > 1:
         equal_shapes(ctx, values.shape[:-1], rows.shape[:-1], "the batch of values")
     ctx.uncounted()
     return values.like(dtype)

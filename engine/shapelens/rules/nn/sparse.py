@@ -7,7 +7,7 @@ from shapelens.rules.arguments import Dims, Tensors, as_dims
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes
 from shapelens.rules.nn.selection import numbers_in, past_greatest
-from shapelens.rules.nn.windows import at_least_rank, ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, ge, product, total
 from shapelens.types import BOOL, INT32, INT64
 
@@ -24,7 +24,7 @@ def reduce_segments(ctx: Context, x: Tensor, ids: Tensor, count: Dim | None = No
 
 
 def reduce_picked_segments(ctx: Context, x: Tensor, rows: Tensor, ids: Tensor, count: Dim | None = None) -> Tensor:
-    picked = x.with_shape((*ranked(ctx, rows, 1, _INDICES), *at_least_rank(ctx, x, 1)[1:]))
+    picked = x.with_shape((*ranked(ctx, rows, 1, _INDICES), *require_rank(ctx, x, 1)[1:]))
     return reduce_segments(ctx, picked, ids, count)
 
 
@@ -84,7 +84,9 @@ def fill_empty_rows(ctx: Context, indices: Tensor, values: Tensor, shape: Dims) 
 def values_for(ctx: Context, values: Tensor, indices: Tensors) -> tuple[Tensor, ...]:
     """A value for each entry of each of `indices`, and then a single one."""
     ctx.uncounted()
-    return *(values.with_shape(at_least_rank(ctx, each, 1, _INDICES)[:1]) for each in indices), values.with_shape(())
+    return *(values.with_shape(require_rank(ctx, each, 1, what=_INDICES)[:1]) for each in indices), values.with_shape(
+        ()
+    )
 
 
 def multiply_dense(
@@ -155,7 +157,7 @@ def set_sizes(ctx: Context, shape: Dims) -> Tensor:
 def combine_sets(ctx: Context, x: Tensor) -> tuple[Tensor, ...]:
     """An operation on the sets along the last axis, as a sparse tensor."""
     ctx.uncounted()
-    return _entries(Tensor(INT64, None), x, ctx.data_size(), len(at_least_rank(ctx, x, 2)))
+    return _entries(Tensor(INT64, None), x, ctx.data_size(), len(require_rank(ctx, x, 2)))
 
 
 def ragged_entries(ctx: Context, splits: Tensors, values: Tensor) -> tuple[Tensor, ...]:

@@ -6,7 +6,7 @@ from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Dims, Tensors
 from shapelens.rules.context import Context
 from shapelens.rules.nn.attention import heads_of
-from shapelens.rules.nn.windows import at_least_rank, ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, maximum, total
 from shapelens.types import FLOAT32, INT32
 
@@ -33,7 +33,7 @@ def compress_keys(ctx: Context, x: Tensor, block: int, stride: int, ends: Dims) 
 
 def choose_keys(ctx: Context, query: Tensor, key: Tensor, count: Dim, gives_scores: bool) -> tuple[Tensor, Tensor]:
     """The `count` best keys for each token and each head of keys, and their scores."""
-    shape = (*at_least_rank(ctx, query, 3, "the query")[:-2], at_least_rank(ctx, key, 3, "the key")[-2], count)
+    shape = (*require_rank(ctx, query, 3, what="the query")[:-2], require_rank(ctx, key, 3, what="the key")[-2], count)
     ctx.uncounted()
     return Tensor(INT32, shape), query.with_shape(shape if gives_scores else (0,))
 
@@ -41,7 +41,7 @@ def choose_keys(ctx: Context, query: Tensor, key: Tensor, count: Dim, gives_scor
 def attend_to_chosen(ctx: Context, query: Tensor, key: Tensor, gives_sums: bool) -> tuple[Tensor, ...]:
     """The result, and the softmax's maxima and sums."""
     batch, heads, length, _ = heads_of(ctx, query, "BSND" if query.rank == 4 else "TND", 0, "the query")
-    shared = at_least_rank(ctx, key, 3, "the key")[-2]
+    shared = require_rank(ctx, key, 3, what="the key")[-2]
     shape = (batch, shared, length, heads // maximum(shared, 1))[4 - query.rank :]
     ctx.uncounted()
     statistic = Tensor(FLOAT32, shape if gives_sums else (0,))

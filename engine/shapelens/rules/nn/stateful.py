@@ -6,7 +6,7 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes
 from shapelens.rules.nn.attention import divides, heads_of
-from shapelens.rules.nn.windows import at_least_rank
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import maximum
 
 
@@ -23,12 +23,12 @@ def causal_convolution(
 
     A `custom` form lays its operands out otherwise, and may read only `width` of the last axis.
     """
-    taken, _, *kernel = at_least_rank(ctx, weight, 3, "the weight")
+    taken, _, *kernel = require_rank(ctx, weight, 3, what="the weight")
     result = x.with_size(x.rank - 1, width) if width else x.like()
     ctx.macs(*result.shape, *kernel)
     if custom or width or len(kernel) > 1:
         return result, x.with_shape(None) if past is None else past.like()
-    batch, channels, *_ = at_least_rank(ctx, x, 3)
+    batch, channels, *_ = require_rank(ctx, x, 3)
     ctx.agree(channels, taken, "the input has {} channels, but the weight takes {}")
     state = (batch, taken, (kernel[0] - 1) * dilation)
     return result, x.with_shape(state if past is None else equal_shapes(ctx, past.shape, state, "the state"))
@@ -70,5 +70,5 @@ def delta_attention(ctx: Context, query: Tensor, value: Tensor | None, past: Ten
     state = Tensor(None, None) if past is None else past.like()
     if value is None:
         return query.with_shape(None), state
-    *front, heads, size = at_least_rank(ctx, value, 3, "the value")
-    return query.with_shape((*front, maximum(heads, at_least_rank(ctx, query, 3, "the query")[-2]), size)), state
+    *front, heads, size = require_rank(ctx, value, 3, what="the value")
+    return query.with_shape((*front, maximum(heads, require_rank(ctx, query, 3, what="the query")[-2]), size)), state

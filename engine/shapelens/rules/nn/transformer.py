@@ -7,7 +7,7 @@ from shapelens.rules.arguments import Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, stretch_to
 from shapelens.rules.nn.attention import ROTARY_FLOPS, Heads, after_cache, attend, heads_of
-from shapelens.rules.nn.windows import at_least_rank, ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, all_of, any_of, eq, ge, le, maximum
 from shapelens.types import INT32, DType
 
@@ -167,7 +167,7 @@ def paged_grouped_attention(
     value_size: int = 0,
 ) -> tuple[Tensor, ...]:
     """`query` is `[..., width]`, and the caches keep their shapes."""
-    width = at_least_rank(ctx, query, 2, "the query")[-1]
+    width = require_rank(ctx, query, 2, what="the query")[-1]
     size = value_size or width // (heads if key is not None else heads + 2 * key_heads)
     ctx.uncounted()
     return query.with_size(query.rank - 1, heads * size), key_cache.like(), (value_cache or key_cache).like()
@@ -203,22 +203,22 @@ def position_bias(ctx: Context, table: Tensor, queries: Dim, keys: Dim) -> Tenso
 
 
 def gated_position_bias(ctx: Context, query: Tensor, places: Tensor | None, heads: int) -> Tensor:
-    batch, length = at_least_rank(ctx, places or query, 2)[:2]
+    batch, length = require_rank(ctx, places or query, 2)[:2]
     ctx.uncounted()
     return query.with_shape((batch, heads, length, length))
 
 
 def generate(ctx: Context, ids: Tensor, length: Dim, sequences: Dim | None = None) -> tuple[Tensor, Tensor]:
     """A search that runs a decoder: the tokens, and with beams, a score for each of the `sequences` that it returns."""
-    front = at_least_rank(ctx, ids, 2)[:1] + (() if sequences is None else (sequences,))
+    front = require_rank(ctx, ids, 2)[:1] + (() if sequences is None else (sequences,))
     ctx.uncounted()
     return Tensor(INT32, (*front, length)), Tensor(None, None if sequences is None else front)
 
 
 def attention_block(ctx: Context, query: Tensor, key: Tensor, heads: int, size: int) -> tuple[Tensor, ...]:
     """Attention with all its projections: the result, the keys (transposed) and the values."""
-    batch, length = (1, *at_least_rank(ctx, query, 2, "the query"))[-3:-1]
-    keys = at_least_rank(ctx, key, 2, "the key")[1]
+    batch, length = (1, *require_rank(ctx, query, 2, what="the query"))[-3:-1]
+    keys = require_rank(ctx, key, 2, what="the key")[1]
     ctx.uncounted()
     shapes = (batch, length, heads * size), (batch, heads, size, keys), (batch, heads, keys, size)
     return tuple(map(query.with_shape, shapes))

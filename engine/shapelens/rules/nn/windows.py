@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
-from shapelens.rules.layout.contents import require_rank
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, all_of, any_of, ceil_div, ge, le, maximum, minimum
 from shapelens.types import DType
 
@@ -16,17 +16,6 @@ T = TypeVar("T")
 
 _SPATIAL_LETTERS = {1: "W", 2: "HW", 3: "DHW"}
 _TOO_SMALL = "a window of {} does not fit in a size of {} with {} of padding"
-
-
-def ranked(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape:
-    """The shape of `x`, which must have this rank. So a rank that was lost is known again from here on."""
-    if x.dims is None:
-        return tuple([ctx.data_size() for _ in range(rank)])
-    return require_rank(ctx, x, rank, rank, what)
-
-
-def at_least_rank(ctx: Context, x: Tensor, rank: int, what: str = "the input") -> Shape:
-    return require_rank(ctx, x, rank, None, what)
 
 
 class Image(NamedTuple):
@@ -51,7 +40,7 @@ def image_of(
 ) -> Image:
     """`x` as an image of this many spatial axes, or of any number. If `unbatched`, it may lack the batch axis."""
     if axes is None:
-        shape = at_least_rank(ctx, x, 3)
+        shape = require_rank(ctx, x, 3)
     else:
         shape = x.shape if unbatched and x.rank == axes + 1 else ranked(ctx, x, axes + 2)
     start = 1 if axes is None else len(shape) - axes - 1

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
+from shapelens.analysis.wording import node_text
 from shapelens.errors import ShapelensError
 from shapelens.formats.editing import Editor
 from shapelens.ir.data import TensorData
@@ -17,7 +18,7 @@ from shapelens.rules.arguments import elements_in
 from shapelens.symbolic import Dim, Symbol
 from shapelens.transform.free.placement import is_reshape
 from shapelens.transform.free.sizes import Freed
-from shapelens.transform.graphs import described, producers_of, pruned, rule_of, with_main
+from shapelens.transform.graphs import producers_of, pruned, rule_of, with_main
 
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.FloorDiv: "//", ast.Mod: "%"}
 
@@ -53,7 +54,7 @@ def blame(model: Model, sizes: Iterable[Symbol], node: Node, reason: str) -> Can
             constants.append(f'"{model.label(name)}"')
     holding = f" with the constant {' and '.join(constants)}" if constants else ""
     return CannotFree(
-        f"{' and '.join(each.name for each in sizes)} cannot be freed at {described(model, node)}{holding}: {reason}."
+        f"{' and '.join(each.name for each in sizes)} cannot be freed at {node_text(model, node)}{holding}: {reason}."
     )
 
 
@@ -83,7 +84,7 @@ def apply(
                 new = editor.sizes([size if isinstance(size, int) else builder.size(str(size)) for size in sizes])
             except LookupError:
                 raise blame(model, freed.old, node, f"{_text(sizes)} cannot be computed from the inputs") from None
-            sentences.append(f'{described(model, node)}: "{model.label(node.inputs[at])}" {_change(rewrite, sizes)}')
+            sentences.append(f'{node_text(model, node)}: "{model.label(node.inputs[at])}" {_change(rewrite, sizes)}')
             if rewrite.kind == "tile":
                 tiled = editor.add(CONSTANT, value=rewrite.single) if rewrite.single else node.inputs[at]
                 new = editor.add("Tile", tiled, new)

@@ -1,7 +1,6 @@
 from shapelens.formats.lite.operators import TABLE
 from shapelens.rules.nn import detection
-from shapelens.rules.nn.sources import attributes
-from shapelens.rules.sources import Attr, Input
+from shapelens.rules.sources import Attr, Input, attributes
 from shapelens.types import INT32
 
 bind = TABLE.binder("pooling")

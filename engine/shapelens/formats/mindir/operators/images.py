@@ -4,8 +4,7 @@ from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument, same_padding
 from shapelens.rules import elementwise
 from shapelens.rules.nn import detection, gradients, patches
-from shapelens.rules.nn.sources import attributes
-from shapelens.rules.sources import Attr, Input, Inputs
+from shapelens.rules.sources import Attr, Input, Inputs, attributes
 from shapelens.types import FLOAT32
 
 bind = TABLE.binder("pooling")

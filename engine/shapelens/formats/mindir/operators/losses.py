@@ -1,8 +1,8 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.rules.elementwise import unary
 from shapelens.rules.math import losses
-from shapelens.rules.math.promotion import like_input, promoted
-from shapelens.rules.sources import Attr, Input, Inputs, Source
+from shapelens.rules.math.promotion import promoted
+from shapelens.rules.sources import Attr, Input, Inputs, Source, dtype_of_input
 
 
 def _reduced(index: int, default: str = "mean") -> Source:
@@ -17,7 +17,7 @@ bind("BinaryCrossEntropy", losses.pointwise, weight=Input(2), reduced=_reduced(3
 bind("BCEWithLogitsLoss", losses.pointwise, weight=Input(2), positive_weight=Input(3), reduced=_reduced(4))
 bind("MSELossExt", losses.pointwise_broadcast, reduced=_reduced(2))
 bind("L1LossExt KLDiv", losses.pointwise_broadcast, reduced=_reduced(2), typing=promoted)
-bind("NLLLoss", losses.negative_log_likelihood, weight=Input(2), reduced=_reduced(3), dtype=like_input(2))
+bind("NLLLoss", losses.negative_log_likelihood, weight=Input(2), reduced=_reduced(3), dtype=dtype_of_input(2))
 bind("NLLLoss NLLLoss2d", losses.negative_log_likelihood, since=203, weight=Input(2), reduced=_reduced(3))
 bind("MultiMarginLoss", losses.negative_log_likelihood, pick=(0,), weight=Input(2), reduced=_reduced(3))
 bind("MultilabelMarginLoss", losses.multilabel_margin, reduced=_reduced(2))

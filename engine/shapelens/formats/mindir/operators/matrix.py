@@ -6,8 +6,8 @@ from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules.math import activations, matrix
 from shapelens.rules.math.einsum import einsum
 from shapelens.rules.math.matrix import matmul
-from shapelens.rules.math.promotion import like_input, widening_int8
-from shapelens.rules.sources import Attr, Input, Inputs
+from shapelens.rules.math.promotion import widening_int8
+from shapelens.rules.sources import Attr, Input, Inputs, dtype_of_input
 
 TRANSPOSED: dict[str, Any] = {"transpose_a": Input(2, "transpose_a"), "transpose_b": Input(3, "transpose_b")}
 ADDED_TO: dict[str, Any] = {"bias": Input(0), "a": Input(1), "b": Input(2)}
@@ -27,7 +27,7 @@ bind("Addmm InplaceAddmm", matmul, ranks=(2, 2), **ADDED_TO)
 bind("Addmv", matmul, ranks=(2, 1), **ADDED_TO)
 bind("Baddbmm", matrix.batch_matmul, **ADDED_TO)
 bind("Addbmm", matrix.batch_matmul, summed=True, **ADDED_TO)
-bind("InplaceMatmulAdd", matmul, transpose_a=True, bias=Input(2), dtype=like_input(2))
+bind("InplaceMatmulAdd", matmul, transpose_a=True, bias=Input(2), dtype=dtype_of_input(2))
 bind("Dense", matrix.dense, bias=Input(2))
 bind("Outer Ger", matrix.outer)
 bind("Cross", matrix.cross, axis=Input(2, "dim").via(lambda axis: None if axis == NO_AXIS else axis))

@@ -5,8 +5,7 @@ from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last
 from shapelens.rules import elementwise
 from shapelens.rules.nn import gradients, normalisation
-from shapelens.rules.nn.sources import dtype_of_input
-from shapelens.rules.sources import Input, Inputs
+from shapelens.rules.sources import Input, Inputs, dtype_of_input
 from shapelens.types import INT8
 
 bind = TABLE.binder("normalisation")

@@ -1,7 +1,6 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.rules.nn import gradients, sparse
-from shapelens.rules.nn.sources import attributes
-from shapelens.rules.sources import Attr, Input, Inputs
+from shapelens.rules.sources import Attr, Input, Inputs, attributes
 
 bind = TABLE.binder("reduction")
 bind("SegmentSum SegmentMean SegmentMax SegmentMin SegmentProd", sparse.reduce_segments)

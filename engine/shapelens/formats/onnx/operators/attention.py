@@ -3,8 +3,7 @@ from typing import Any
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.ir.values import Closures, Items
 from shapelens.rules.nn import attention, experts, gradients, recurrent, stateful, transformer
-from shapelens.rules.nn.sources import attributes, dtype_of_input
-from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands, Source
+from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands, Source, attributes, dtype_of_input
 
 bind = TABLE.binder("attention")
 

@@ -3,8 +3,7 @@ from shapelens.formats.onnx.operators import TABLE
 from shapelens.ir.data import TensorData
 from shapelens.rules.elementwise import same, unary
 from shapelens.rules.math import classic
-from shapelens.rules.math.promotion import like_input
-from shapelens.rules.sources import Attr, Computed, Inputs, Operands, Source
+from shapelens.rules.sources import Attr, Computed, Inputs, Operands, Source, dtype_of_input
 from shapelens.types import DType
 
 ML = "ai.onnx.ml"
@@ -58,7 +57,7 @@ bind(
     classic.regress,
     targets=Attr("targets", "n_targets"),
 )
-bind(f"{ML}:TreeEnsemble", classic.regress, targets=Attr("n_targets"), dtype=like_input(0))
+bind(f"{ML}:TreeEnsemble", classic.regress, targets=Attr("n_targets"), dtype=dtype_of_input(0))
 
 bind = TABLE.binder("elementwise")
 bind(f"{ML}:Binarizer {ML}:Imputer", unary)

@@ -3,8 +3,7 @@ from typing import Any
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.formats.onnx.operators.layer_arguments import WINDOW, paired
 from shapelens.rules.nn import convolution
-from shapelens.rules.nn.sources import dtype_of_input
-from shapelens.rules.sources import Attr, Input
+from shapelens.rules.sources import Attr, Input, dtype_of_input
 from shapelens.types import INT32
 
 bind = TABLE.binder("convolution")

@@ -1,8 +1,7 @@
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.formats.onnx.operators.layer_arguments import WINDOW
 from shapelens.rules.nn import detection, patches
-from shapelens.rules.nn.sources import attributes
-from shapelens.rules.sources import Attr, Input
+from shapelens.rules.sources import Attr, Input, attributes
 
 bind = TABLE.binder("pooling")
 

@@ -5,9 +5,7 @@ from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.rules.math import linear_algebra, matrix, spectral
 from shapelens.rules.math.einsum import einsum
-from shapelens.rules.math.promotion import like_input
-from shapelens.rules.nn.sources import attributes
-from shapelens.rules.sources import Attr, Computed, Input, Inputs, Source
+from shapelens.rules.sources import Attr, Computed, Input, Inputs, Source, attributes, dtype_of_input
 
 TRANSPOSED: dict[str, Any] = {"transpose_a": Attr("transA", default=0), "transpose_b": Attr("transB", default=0)}
 PACKED: dict[str, Any] = {"inner": Attr("K"), "columns": Attr("N")}
@@ -24,7 +22,7 @@ bind("MatMul", matrix.matmul)
 bind("Gemm com.microsoft:FusedGemm", matrix.gemm, **TRANSPOSED)
 bind("Gemm", matrix.gemm, since=29, any_rank=True, **TRANSPOSED)
 bind("MatMulInteger com.microsoft:MatMulInteger16", matrix.matmul, dtype=types.INT32)
-bind("QLinearMatMul", matrix.matmul, b=Input(3), dtype=like_input(7))
+bind("QLinearMatMul", matrix.matmul, b=Input(3), dtype=dtype_of_input(7))
 bind("Einsum", einsum, operands=Inputs(), equation=Attr("equation"))
 bind("Det", linear_algebra.determinant)
 
@@ -56,11 +54,11 @@ bind(
     b=Input(3),
     bias=Input(6),
     ranks=(2, 2),
-    dtype=like_input(8, types.FLOAT32),
+    dtype=dtype_of_input(8, types.FLOAT32),
     **TRANSPOSED,
 )
-bind("com.microsoft:MatMulIntegerToFloat", matrix.matmul, bias=Input(6), dtype=like_input(2))
-bind("com.microsoft:DynamicQuantizeMatMul", matrix.matmul, bias=Input(4), dtype=like_input(0))
+bind("com.microsoft:MatMulIntegerToFloat", matrix.matmul, bias=Input(6), dtype=dtype_of_input(2))
+bind("com.microsoft:DynamicQuantizeMatMul", matrix.matmul, bias=Input(4), dtype=dtype_of_input(0))
 bind("com.microsoft:MatMulBlockQuantizedFp8Weight", matrix.dense, bias=Input(4))
 bind("com.microsoft:MatMulNBits", matrix.packed_matmul, bias=Input(5), **PACKED)
 bind("com.microsoft:MatMulPacked com.microsoft:MatMulNBitsQLoRA", matrix.packed_matmul, **PACKED)

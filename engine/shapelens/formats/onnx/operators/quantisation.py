@@ -4,8 +4,7 @@ from shapelens import types
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.rules.math import arithmetic, quantisation
-from shapelens.rules.math.promotion import like_input
-from shapelens.rules.sources import Attr, Computed, Source
+from shapelens.rules.sources import Attr, Computed, Source, dtype_of_input
 
 SCALES: dict[str, Any] = {"axis": Attr("axis"), "block": Attr("block_size")}
 
@@ -20,9 +19,14 @@ bind("CastLike", arithmetic.cast_like)
 bind(
     "QuantizeLinear com.microsoft:QuantizeLinear",
     quantisation.rescale,
-    dtype=_stated_or(like_input(2, types.UINT8)),
+    dtype=_stated_or(dtype_of_input(2, types.UINT8)),
     **SCALES,
 )
-bind("DequantizeLinear com.microsoft:DequantizeLinear", quantisation.rescale, dtype=_stated_or(like_input(1)), **SCALES)
+bind(
+    "DequantizeLinear com.microsoft:DequantizeLinear",
+    quantisation.rescale,
+    dtype=_stated_or(dtype_of_input(1)),
+    **SCALES,
+)
 bind("DynamicQuantizeLinear", quantisation.quantise_by_range)
 bind("DequantizePacked", quantisation.unpack, shape=Attr("shape"), dtype=Attr("output_dtype").via(dtype_of))
