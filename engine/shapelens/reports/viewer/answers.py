@@ -61,14 +61,20 @@ def _failure(model: Model, request: Request, question: object) -> dict[str, Any]
 
 
 def _memory(model: Model, request: Request, question: object) -> dict[str, Any]:
-    memory = analyse(model, request).cost.memory
-    program = Program()
+    cost, program = analyse(model, request).cost, Program()
+    memory, cache = cost.memory, cost.cache
     steps = {
         "live": list(map(program.add, memory.live)),
         "peaks": list(map(program.add, memory.peaks)),
         "weights": program.add(memory.weights),
         "inputs": program.add(memory.inputs),
         "outputs": program.add(memory.outputs),
+        "cache": cache
+        and {
+            "perToken": program.add(cache.bytes_per_token),
+            "shared": program.add(cache.shared),
+            "unshared": program.add(cache.unshared),
+        },
     }
     return steps | {"keys": [node.key for node in model.main.nodes], "program": program.to_json()}
 

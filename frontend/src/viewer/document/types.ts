@@ -136,6 +136,8 @@ export interface Memory {
   weights: number;
   inputs: number;
   outputs: number;
+  /** For a decoder whose inputs come back as outputs, a few tokens longer. */
+  cache: { perToken: number; shared: number; unshared: number } | null;
 }
 
 export interface ValueDetails {

@@ -15,7 +15,8 @@ export interface Screen {
 
 const MIN_ZOOM = 0.02;
 const MAX_ZOOM = 3;
-const LEGIBLE_ZOOM = 0.8;
+const LEGIBLE_ZOOM = 0.9;
+const FITTING_ZOOM = 0.68;
 /** Further out than this, captions and edge labels are left off. */
 export const DETAILS_ZOOM = 0.6;
 const MARGIN = 24;
@@ -52,15 +53,15 @@ export function wholeScene({ width, height }: Scene, screen: Screen): Camera {
 /** All of the scene if it is legible that way, and otherwise its beginning. */
 export function opening(scene: Scene, screen: Screen): Camera {
   const whole = wholeScene(scene, screen);
-  // A low, wide graph is better seen whole, as long as its labels still show.
-  const isLow = scene.height * LEGIBLE_ZOOM < screen.height;
-  if (whole.zoom >= (isLow ? DETAILS_ZOOM : LEGIBLE_ZOOM)) return whole;
+  if (whole.zoom >= LEGIBLE_ZOOM) return whole;
   const first = scene.boxes.filter((box) => box.y < screen.height);
   const start = Math.min(...first.map((box) => box.x));
   const end = Math.max(...first.map((box) => box.x + box.width + LABEL_ROOM), start);
   if (scene.width > screen.width && end - start + MARGIN < screen.width)
     return { x: (start + end) / 2, y: -8, zoom: 1 };
-  const zoom = Math.min(Math.max(screen.width / (scene.width + MARGIN), LEGIBLE_ZOOM), 1);
+  // Slightly small text is better than a graph that is cut off, but if it is cut off anyway the text is full size.
+  const fitting = screen.width / (scene.width + MARGIN);
+  const zoom = fitting < FITTING_ZOOM ? 1 : Math.min(fitting, 1);
   const half = screen.width / 2 / zoom;
   const y = Math.min(-8, (scene.height - screen.height / zoom) / 2);
   if (scene.width <= 2 * half) return { x: scene.width / 2, y, zoom };

@@ -1,6 +1,7 @@
 /** Draws the part of a scene that is in view, with less detail the further out the view is. */
 
 import { CARD_PADDING, CHEVRON_WIDTH, NOTE_GAP } from "../graph/cards";
+import { placed } from "../graph/labels";
 import { type Box, contains, type Edge, HEADER_HEIGHT, overlaps, type Scene } from "../graph/scene";
 import { LABEL_GAP } from "../layout/grid";
 import type { Path, Rect } from "../layout/types";
@@ -124,17 +125,16 @@ export class Painter {
     for (const { edge, faded, colour: lit } of looks) {
       if (!edge.label || !overlaps(edge.label, view)) continue;
       this.surface.opacity = faded && !lit ? FADED : 1;
-      let { x } = edge.label;
+      const { x } = edge.label;
       if (edge.label.lead > LABEL_GAP) {
         const [from, y, colour] = [x - edge.label.lead, edge.label.y + 7, this.colour("edge")];
         this.surface.rect({ x: from - 2.5, y: y - 2.5, width: 5, height: 5 }, 2.5, { fill: colour });
         this.surface.lines([[from, y, x - 2, y]], 0, { stroke: colour, lineWidth: 0.6, dashed: true });
       }
-      for (const { text, colour } of look.label(edge)) {
-        const shown = fit(text, FONTS.small, edge.label.x + edge.label.width + 4 - x, this.measure);
-        this.surface.text(shown, x, edge.label.y + 11, FONTS.small, this.colour(colour));
-        if (shown !== text) break;
-        x += this.measure(text, FONTS.small);
+      for (const piece of placed(look.label(edge), edge.label, this.measure)) {
+        const shown = fit(piece.text, FONTS.small, x + edge.label.width + 4 - piece.x, this.measure);
+        this.surface.text(shown, piece.x, piece.y + 11, FONTS.small, this.colour(piece.colour));
+        if (shown !== piece.text) break;
       }
     }
   }

@@ -1,6 +1,7 @@
+import { placed } from "../graph/labels";
 import { type Box, contains, type Edge, HEADER_HEIGHT, type Scene } from "../graph/scene";
 import type { Look } from "./paint";
-import { FONTS, type Measure } from "./text";
+import type { Measure } from "./text";
 
 export interface Hit {
   box?: Box;
@@ -14,11 +15,6 @@ export function pick(scene: Scene, look: Look, measure: Measure, x: number, y: n
   const box = scene.boxes.findLast((each) => contains(each, x, y));
   if (box && (!box.open || y < box.y + HEADER_HEIGHT)) return { box };
   const edge = scene.edges.find(({ label }) => label && contains(label, x, y));
-  if (!edge?.label) return {};
-  let end = edge.label.x;
-  for (const { text, axis } of look.label(edge)) {
-    end += measure(text, FONTS.small);
-    if (x <= end) return { edge, axis };
-  }
-  return {};
+  const piece = edge?.label && placed(look.label(edge), edge.label, measure).find((each) => contains(each, x, y));
+  return piece ? { edge, axis: piece.axis } : {};
 }

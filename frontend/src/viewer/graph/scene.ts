@@ -1,15 +1,15 @@
 /** The open part of a graph, laid out: boxes and edges in one coordinate space. */
 
 import { FONTS, type Measure } from "../draw/text";
+import { LABEL_HEIGHT } from "../layout/grid";
 import type { BodyLayout, BodySpec, Layouter, Path, Rect } from "../layout/types";
 import { type Body, wireBody } from "./body";
 import { type Card, CHEVRON_WIDTH, cardOf, sizeOf } from "./cards";
 import { ROOT } from "./graph";
-import { FORMULAS, labelText, type Numbers } from "./shapes";
+import { type LabelSize, labelSizer } from "./labels";
 import type { Item, Wiring } from "./wiring";
 
 export const HEADER_HEIGHT = 28;
-const MAX_LABEL_WIDTH = 360;
 
 export interface Box extends Rect {
   item: Item;
@@ -62,26 +62,22 @@ export async function buildScene(wiring: Wiring, folding: Folding, measure: Meas
   bodies.reverse();
   const indexOf = new Map(groups.map((group, index) => [group, index]));
 
-  // Room for the formulas and for four-digit numbers, so that no slider moves a box.
-  const fourDigits: Numbers = (step) => (graph.head.program.steps[step]?.[0] === "int" ? undefined : 8888n);
-  const widths = new Map<string, number>();
-  const labelWidth = (values: number[]) => {
-    const key = values.map((value) => graph.head.values[value]).join();
-    const widthAt = (numbers: Numbers) => measure(labelText(graph.head, values, numbers), FONTS.small);
-    const width = widths.get(key) ?? 2 * Math.ceil(Math.max(widthAt(FORMULAS), widthAt(fourDigits)) / 2 + 1);
-    widths.set(key, width);
-    return Math.min(width, MAX_LABEL_WIDTH);
-  };
-
+  const labelSize = labelSizer(graph.head, measure);
   const specs = bodies.map(({ items, wires, inputs, outputs }, index): BodySpec => {
-    const labels = items.map((): number[] => []);
-    for (const wire of wires) if (wire.labelled) labels[wire.from[0]].push(labelWidth(wire.values));
+    const labels = items.map((): LabelSize[] => []);
+    for (const wire of wires) if (wire.labelled) labels[wire.from[0]].push(labelSize(wire.values));
     const own = cardOf(graph, { what: "group", ids: [groups[index]] });
     return {
       items: items.map((item, at) => {
         if (isOpen(item)) return { body: indexOf.get(item.ids[0]) ?? 0 };
         const card = cardOf(graph, item);
-        return { ...sizeOf(card, measure), labels: labels[at], top: card.family === "input" };
+        const lines = Math.max(1, ...labels[at].map((label) => label.lines));
+        return {
+          ...sizeOf(card, measure),
+          labels: labels[at].map(({ width }) => width),
+          lines,
+          top: card.family === "input",
+        };
       }),
       wires: wires.map(({ from, to }) => ({ from, to })),
       inputs,
@@ -112,7 +108,7 @@ export async function buildScene(wiring: Wiring, folding: Folding, measure: Meas
       };
     });
     bodies[index].wires.forEach(({ from, to, values, labelled }, at) => {
-      const edge = moved(layouts[index].wires[at], x, y, labelled ? labelWidth(values) : 0);
+      const edge = moved(layouts[index].wires[at], x, y, labelled ? labelSize(values) : { width: 0, lines: 0 });
       edges.push({ ...edge, values, source: made[from[0]], targets: to.flatMap(([item]) => made[item] ?? []) });
     });
     return made.reverse();
@@ -126,10 +122,10 @@ export async function buildScene(wiring: Wiring, folding: Folding, measure: Meas
   return { wiring, width, height, boxes, edges };
 }
 
-function moved(wire: BodyLayout["wires"][number], dx: number, dy: number, labelWidth: number) {
-  const label = { x: wire.x + dx, y: wire.y + dy, width: labelWidth, height: 14, lead: wire.lead };
+function moved(wire: BodyLayout["wires"][number], dx: number, dy: number, { width, lines }: LabelSize) {
+  const label = { x: wire.x + dx, y: wire.y + dy, width, height: lines * LABEL_HEIGHT, lead: wire.lead };
   const low = [label.x, label.y];
-  const high = [label.x + labelWidth, label.y];
+  const high = [label.x + width, label.y];
   const paths = wire.paths.map(({ points, arrow }) => ({
     arrow,
     points: points.map((relative, at) => {
@@ -140,7 +136,7 @@ function moved(wire: BodyLayout["wires"][number], dx: number, dy: number, labelW
     }),
   }));
   const bounds = { x: low[0], y: low[1], width: high[0] - low[0], height: high[1] - low[1] };
-  return { paths, bounds, label: labelWidth ? label : undefined };
+  return { paths, bounds, label: width ? label : undefined };
 }
 
 export function contains(rect: Rect, x: number, y: number): boolean {

@@ -7,7 +7,7 @@ export type Numbers = (step: number) => bigint | undefined;
 
 export const FORMULAS: Numbers = () => undefined;
 
-const LONGEST_ON_EDGE = 38;
+const LONGEST_ON_EDGE = 44;
 
 export function dimText(head: Head, dim: number, numbers: Numbers): string {
   const [formula, step] = head.dims[dim];
@@ -17,14 +17,17 @@ export function dimText(head: Head, dim: number, numbers: Numbers): string {
 }
 
 /** With brackets where `×` on either side would otherwise read as part of it. */
-function factor(text: string): string {
+export function bracketed(text: string): string {
   let outer = text;
   while (/\([^()]*\)/.test(outer)) outer = outer.replace(/\([^()]*\)/g, "");
-  const tight = text
+  return outer.includes(" ") ? `(${text})` : text;
+}
+
+function factor(text: string): string {
+  return bracketed(text)
     .replace(/ ([-+%]) /g, "$1")
     .replaceAll("**", "^")
     .replaceAll("*", "·");
-  return outer.includes(" ") ? `(${tight})` : tight;
 }
 
 function shapeText(type: ValueType, size: (dim: number) => string): string {

@@ -3,7 +3,7 @@
 import { rank } from "./rank";
 import { BORDER, type BodyLayout, type BodySpec, type BoxSpec, type End } from "./types";
 
-export const LABEL_HEIGHT = 15;
+export const LABEL_HEIGHT = 14;
 export const LABEL_GAP = 6;
 const SLOT_GAP = 12;
 const RETURN_INSET = 9;
@@ -115,13 +115,13 @@ function nestedSize({ width, height, inputs, outputs }: BodyLayout): Partial<Cel
 }
 
 /** The labels are stacked on the right of the last slot, whose own is on top. */
-function boxSize({ width, height, labels }: BoxSpec): Partial<Cell> {
+function boxSize({ width, height, labels, lines = 1 }: BoxSpec): Partial<Cell> {
   const half = (Math.max(labels.length - 1, 0) * SLOT_GAP) / 2;
   return {
     width,
     height,
     right: Math.max(width / 2, half + Math.max(0, ...labels) + LABEL_GAP),
-    below: labels.length * LABEL_HEIGHT,
+    below: labels.length * lines * LABEL_HEIGHT,
     outputs: labels.map((_, slot) => slot * SLOT_GAP - half),
   };
 }

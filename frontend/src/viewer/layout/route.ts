@@ -1,10 +1,10 @@
 /** Turns placed cells into rectangles and right-angled paths. Wires that overlap between two rows get separate lanes. */
 
-import { type Cell, type Grid, LABEL_GAP, LABEL_HEIGHT, type Link } from "./grid";
+import { type Cell, type Grid, LABEL_GAP, type Link } from "./grid";
 import type { BodyLayout, BodySpec, WireLayout } from "./types";
 
 const PADDING = 14;
-const ROW_GAP = 15;
+const ROW_GAP = 16;
 const LANE_GAP = 7;
 const ENTRY_GAP = 14;
 const MOST_DRIFT = 40;
@@ -32,7 +32,7 @@ export function route(body: BodySpec, grid: Grid): BodyLayout {
     tops.push(y);
     y += index === 0 ? body.header - ROW_GAP : row.reduce((most, cell) => Math.max(most, cell.height + cell.below), 0);
     const runs = assignLanes(gaps[index]);
-    const first = y + (index === 0 ? ROW_GAP : LANE_GAP + 1);
+    const first = y + (index === 0 ? ROW_GAP : LANE_GAP + 2);
     let lastLane = y;
     for (const [link, { lane }] of runs) {
       laneY.set(link, first + lane * LANE_GAP);
@@ -53,7 +53,7 @@ export function route(body: BodySpec, grid: Grid): BodyLayout {
     if (from.kind !== "trunk") {
       const above = from.outputs.filter((offset) => offset > link.fromOffset).length;
       const x = from.x + (from.outputs.at(-1) ?? 0) + LABEL_GAP;
-      Object.assign(wire, { x, y: y1 + 3 + above * LABEL_HEIGHT, lead: x - x1 });
+      Object.assign(wire, { x, y: y1 + 3 + (above && (above * from.below) / from.outputs.length), lead: x - x1 });
     }
     wire.paths.push({ points, arrow: to.kind === "box" && turn !== "below" });
   }

@@ -11,6 +11,8 @@ export interface BoxSpec {
   height: number;
   /** For each output slot, the width to keep free for its label. */
   labels: number[];
+  /** How many lines each label has, if more than one. */
+  lines?: number;
   /** Stays in the first row, however far down its consumers are. */
   top?: boolean;
 }

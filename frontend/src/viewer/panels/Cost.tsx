@@ -138,6 +138,15 @@ function LiveMemory({ session }: Props) {
         />
       )}
       <Facts facts={Object.entries(parts).map(([name, amount]) => [name, scaled(amount, "B")])} />
+      {memory.cache && (
+        <Facts
+          facts={[
+            ["Cache", `${bytes(memory.cache.perToken).toLocaleString("en")} bytes a token`],
+            ["Cache, shared", scaled(bytes(memory.cache.shared), "B")],
+            ["Cache, unshared", scaled(bytes(memory.cache.unshared), "B")],
+          ]}
+        />
+      )}
       {results.includes(undefined) && <p class="muted">Tensors whose sizes depend on the data are left out.</p>}
     </Section>
   );

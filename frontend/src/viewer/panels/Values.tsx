@@ -3,7 +3,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { Role, type ValueDetails, type WeightStatistics } from "../document/types";
 import { significant } from "../format";
-import { dimText, FORMULAS } from "../graph/shapes";
+import { bracketed, dimText, FORMULAS } from "../graph/shapes";
 import { Facts, Formula, NodeLink, Progress, type Props, Some, usePromise } from "./common";
 
 type ValueProps = Props & { value: number };
@@ -13,13 +13,15 @@ export function Shape({ session, value }: ValueProps) {
   const { head, graph, store, host, sizing } = session;
   const { dtype, dims, layout, text } = graph.type(value);
   const results = sizing.results.value;
-  const formulas = dims?.map((dim) => dimText(head, dim, FORMULAS)) ?? [];
+  const formulas = dims?.map((dim) => bracketed(dimText(head, dim, FORMULAS))) ?? [];
   const numbers = dims
     ?.map((dim) =>
-      dimText(
-        head,
-        dim,
-        session.reach.numbersFor(value, (step) => results[step]),
+      bracketed(
+        dimText(
+          head,
+          dim,
+          session.reach.numbersFor(value, (step) => results[step]),
+        ),
       ),
     )
     .join(" × ");
