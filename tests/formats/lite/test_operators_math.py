@@ -20,6 +20,13 @@ BEST = {"axis": 1, "top_k": 1, "keep_dims": False, "out_max_value": False}
         ("Where", ["bool[n,1]", "3", ""], {}, "n,3"),
         ("Select", ["bool[]", "n", "2", "n", "2"], {"outputs": 2}, "n; 2"),
         ("MatMulFusion", ["b,n,8", "int8[8,4]", "4"], UPRIGHT, "b,n,4"),
+        ("MatMulFusion", ["2,n,8", "6,8,4"], UPRIGHT, "6,n,4"),
+        (
+            "MatMulFusion",
+            ["4,n,8", "6,8,4"],
+            UPRIGHT,
+            "error: the batch sizes are 4 and 6, and neither divides the other",
+        ),
         ("MatMulFusion", ["int8[n,8]", "int8[8,4]", "int32[4]"], UPRIGHT, "int8[n,4]"),
         ("FullConnection", ["n,2,8", "4,8"], {"use_axis": False, "axis": 0}, "2*n,4"),
         ("FullConnection", ["n,2,4", "5,8", "5"], {"use_axis": True, "axis": 1}, "n,5"),

@@ -9,7 +9,7 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, stretch_to
 from shapelens.rules.math.promotion import Typing, first, promoted, strict
 from shapelens.rules.ranks import ranked
-from shapelens.symbolic import Dim, any_of, eq, gt, product
+from shapelens.symbolic import Dim, any_of, broadcastable, eq, gt, maximum, product
 from shapelens.types import DType
 
 
@@ -71,6 +71,20 @@ def matmul(
         ctx.require(min(len(left), len(right)) >= least_rank, message, left, right, least_rank)
     shape = matmul_shape(ctx, swapped(left, transpose_a), swapped(right, transpose_b))
     return add_bias(ctx, Tensor(dtype, shape), bias)
+
+
+def repeating_matmul(
+    ctx: Context, a: Tensor, b: Tensor, transpose_a: bool, transpose_b: bool, bias: Tensor | None, typing: Typing
+) -> Tensor:
+    """On each batch axis the smaller operand is repeated, so its size need only divide the other's."""
+    for axis in range(-3, -1 - min(len(a.dims or ()), len(b.dims or ())), -1):
+        left, right = a.shape[axis], b.shape[axis]
+        if broadcastable(left, right) is not True:
+            size = maximum(left, right)
+            divides = [eq(large % maximum(small, 1), 0) for large, small in ((left, right), (right, left))]
+            ctx.require(any_of(*divides), "the batch sizes are {} and {}, and neither divides the other", left, right)
+            a, b = a.with_size(a.rank + axis, size), b.with_size(b.rank + axis, size)
+    return matmul(ctx, a, b, transpose_a, transpose_b, bias, typing=typing)
 
 
 def gemm(

@@ -7,7 +7,7 @@ from shapelens.rules.sources import Attr, Computed, Input
 bind = TABLE.binder("matrix")
 bind(
     "MatMulFusion",
-    matrix.matmul,
+    matrix.repeating_matmul,
     transpose_a=Attr("transpose_a"),
     transpose_b=Attr("transpose_b"),
     bias=Input(2),
