@@ -5,6 +5,7 @@ from shapelens import formats
 from shapelens.analysis import analyse
 from shapelens.errors import RequestError
 from shapelens.request import Request
+from tests.formats.onnx.files import parsed, save
 from tests.models import model_path
 from tests.transform.running import assert_same, attempt, exported, from_text, run, sample
 
@@ -76,6 +77,19 @@ def test_a_size_that_is_declared_free_but_frozen_names_its_constant(tmp_path):
     model = formats.read(model_path("onnx/report_frozen_batch"))
     assert 'n cannot be freed at Reshape "peak" with the constant "scalar"' in attempt(model, tmp_path, "n,t").refusal
     assert attempt(model, tmp_path).legal_sizes[0] == "n is 1"
+
+
+def test_a_size_inside_local_functions_is_freed_for_each_call(tmp_path):
+    def source(batch):
+        header = '<domain: "local", opset_import: ["": 18, "local": 1]>'
+        text = f"""g (float[{batch}, 4, 6] x) => (float[] y) {{
+            wide = Concat<axis = 2>(x, x) a = local.Rows(x) b = local.Rows(wide) y = Concat<axis = 1>(a, b) }}
+            {header} Rows(p) => (r) {{ s = Constant<value_ints = [{batch}, -1]>() r = local.View(p, s) }}
+            {header} View(p, s) => (r) {{ flat = Reshape(p, s) r = Softmax(flat) }}"""
+        return formats.read(save(tmp_path / "source.onnx", parsed(text, domains=["local"])))
+
+    freed, x = exported(source(5), tmp_path, "batch,4,6"), sample(3, 4, 6)
+    assert_same(run(freed, x), run(source(3), x))
 
 
 def test_several_sizes_are_read_from_the_input(tmp_path):

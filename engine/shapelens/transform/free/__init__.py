@@ -15,6 +15,7 @@ from shapelens.transform.free.placement import is_reshape, reshape_options
 from shapelens.transform.free.rewrites import CannotFree, apply, blame
 from shapelens.transform.free.search import Search
 from shapelens.transform.free.sizes import Freed
+from shapelens.transform.inlining import with_calls_expanded
 
 __all__ = ["CannotFree", "free_baked_sizes"]
 
@@ -24,7 +25,19 @@ def free_baked_sizes(analysis: Analysis) -> tuple[Analysis, list[str]]:
     old = _old_sizes(analysis)
     if not old:
         return analysis, []
-    model, freed = analysis.model, Freed(old)
+    try:
+        return _freed(analysis, Freed(old))
+    except CannotFree:
+        # Each call of a local function may need another rewrite, so each gets a copy of its own.
+        expanded = with_calls_expanded(editor_for(analysis.model)) if analysis.model.format in EDITABLE else None
+        if expanded is None:
+            raise
+    analysis, sentences = _freed(analyse(expanded, analysis.request), Freed(old))
+    return analysis, ["Local functions were written out where they are called", *sentences]
+
+
+def _freed(analysis: Analysis, freed: Freed) -> tuple[Analysis, list[str]]:
+    model = analysis.model
     editor = editor_for(model) if model.format in EDITABLE else None
     search = Search(analysis, freed, editor)
     rewrites = search.run()
