@@ -1,4 +1,5 @@
 import struct
+import tracemalloc
 from dataclasses import replace
 
 import pytest
@@ -154,3 +155,16 @@ def test_weights_are_dropped_on_request_also_from_constants(path, tmp_path):
     bare = rewritten(model, path, weights=False)
     assert bare.weights["w"].data == bare.main.nodes[0].op.attributes["value"] == replace(large, content=None)
     assert bare.main.nodes[1].op.attributes["value"] == PAIR
+
+
+def test_weights_are_streamed_and_never_held_whole(path, tmp_path):
+    size = 32 << 20
+    with (blob := tmp_path / "blob").open("wb") as file:
+        file.truncate(size)
+    weight = Weight("w", TensorData(types.UINT8, (size,), FileRange(blob, 0, size)))
+    tracemalloc.start()
+    formats.write(single(node("y", "Add", "x", "w"), weights=[weight]), path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < size // 4
+    assert path.stat().st_size > size
