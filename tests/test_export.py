@@ -114,3 +114,8 @@ def test_a_pinned_size_that_a_constant_swallows_is_noted(tmp_path):
     done = shapelens(model_path("mindir/net_baked"), "--shape", "2,3,32,16", "-o", tmp_path / "out.mindir")
     assert done.exit_code == 0
     assert "silently takes up any other size" in done.output
+
+
+def test_what_was_assumed_is_noted(tmp_path):
+    done = shapelens(model_path("mindir/net_unet"), "--assume", "h % 16 == 0", "--fold", "-o", tmp_path / "out.mindir")
+    assert "right only where what was assumed holds: h % 16 == 0." in done.output

@@ -200,6 +200,8 @@ def _is_rejected(analysis: Analysis, model: Model) -> bool:
 
 def _notes(analysis: Analysis, model: Model, options: ExportOptions) -> list[str]:
     notes = []
+    if analysis.request.assume:
+        notes.append(f"The file is right only where what was assumed holds: {listed(analysis.request.assume)}.")
     if analysis.departs_from_file:
         notes += [f"Warning: {each.message}." for each in baked_problems(analysis.explanation)]
     if not options.weights or any(each.data.content is None and each.data.count for each in model.weights.values()):

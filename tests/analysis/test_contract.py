@@ -109,3 +109,8 @@ def test_requirements_that_exclude_each_other_are_an_error():
     analysis = analysed(model("onnx", function("main(x) -> y, z", *lines, format="onnx"), x="n"))
     assert not analysis.ok
     assert (analysis.problems[0].node.key, analysis.contract.words) == ("z", ["no input size is legal"])
+
+
+def test_an_assumption_that_leaves_no_legal_size_is_blamed_and_not_a_node():
+    (problem,) = shapelens.load(model_path("mindir/net_unet")).symbolic(assume=["h + w == 13"]).problems
+    assert (problem.node, problem.message) == (None, "no legal input size meets what is assumed: h + w == 13")

@@ -124,9 +124,7 @@ class Analysis:
         found = dtype_conflicts(self.model, self.root.values) + problems_of(self.requirements)
         found += [Problem("error", reason, node) for node, reason in self._interpreter.fresh.impossible.items()]
         if not any(each.severity == "error" for each in found) and self.contract.impossible_at is not None:
-            last = next((each for each in self.requirements if each.node is self.contract.impossible_at), None)
-            reason = f"no input size is legal: {last.describe()}" if last else "no input size is legal"
-            found.append(Problem("error", reason, last and last.node, last.operands if last else (), last))
+            found.append(self._no_legal_size())
         if NEVER in self.root.results and not any(each.severity == "error" for each in found):
             found.append(Problem("warning", "the model never returns, since a loop or a recursion has no way out"))
         found += [Problem("warning", warning) for warning in self._inputs.warnings]
@@ -139,6 +137,16 @@ class Analysis:
                 Problem("warning", "the model branches too often to follow every path, so some sizes are open")
             )
         return sorted(found, key=lambda problem: problem.severity != "error")
+
+    def _no_legal_size(self) -> Problem:
+        if (
+            self.assumed
+            and Contract(self.requirements, list(self.symbols.values()), self.ties, []).impossible_at is None
+        ):
+            return Problem("error", f"no legal input size meets what is assumed: {listed(self.request.assume)}")
+        last = next((each for each in self.requirements if each.node is self.contract.impossible_at), None)
+        reason = f"no input size is legal: {last.describe()}" if last else "no input size is legal"
+        return Problem("error", reason, last and last.node, last.operands if last else (), last)
 
     @property
     def ok(self) -> bool:

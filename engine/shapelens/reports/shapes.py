@@ -13,11 +13,14 @@ from shapelens.analysis.wording import node_name, node_text, quantisation_text, 
 from shapelens.ir.traversal import ordered_symbols, tensors_in
 from shapelens.ir.values import NEVER, Items, Repeated, Tensor, Unknown, Value
 from shapelens.reports.summary import summary_json, summary_lines
+from shapelens.rules import control
 from shapelens.rules.joining import depends_on_data
+from shapelens.rules.table import Row
 from shapelens.symbolic import Condition, Expr, Symbol, bounds, minimum
 
 MAX_PROBLEMS_SHOWN = 10
 _FOLDED_FAMILIES = ("plumbing", "shape")
+_CLOSURE_RULES = (control.partial, control.switch, control.switch_layer)
 
 
 def tensor_json(info: TensorInfo, *, formulas: bool = True) -> dict[str, Any]:
@@ -123,6 +126,10 @@ def _titled(title: str, lines: list[str]) -> list[str]:
     return [title, *lines] if lines else []
 
 
+def _is_folded(row: Row | None) -> bool:
+    return row is not None and (row.family in _FOLDED_FAMILIES or row.rule in _CLOSURE_RULES)
+
+
 def _holds_data(value: Value) -> bool:
     if isinstance(value, Tensor) and value.elements and value.dtype and not value.dtype.is_float:
         return any(
@@ -134,12 +141,12 @@ def _holds_data(value: Value) -> bool:
 def _node_sections(analysis: Analysis, every_node: bool) -> list[list[str]]:
     model, values, sections = analysis.model, analysis.values, []
     texts: dict[int, str] = {}
-    families = {op: model.operators.family(op) for op in {node.op for node in model.nodes()}}
+    folded = {op for op in {node.op for node in model.nodes()} if _is_folded(model.operators.find(op))}
     for function in model.functions.values():
         rows = []
         for node in function.nodes:
             results = [values[name] for name in node.outputs if name and name in values]
-            is_work = families[node.op] not in _FOLDED_FAMILIES and any(map(_holds_data, results))
+            is_work = node.op not in folded and any(map(_holds_data, results))
             if results and (every_node or (is_work and results[0] is not NEVER)):
                 for value in results:
                     if id(value) not in texts:
