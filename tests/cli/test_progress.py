@@ -29,7 +29,7 @@ def held(*arguments, quiet, **streams):
 
 def on_terminal(*arguments, quiet, until=b""):
     ours, theirs = pty.openpty()
-    with held(*arguments, quiet=quiet, stdout=theirs, stderr=theirs) as process, open(ours, "rb", 0) as screen:
+    with held(*arguments, quiet=quiet, stdout=theirs, stderr=theirs) as process, os.fdopen(ours, "rb", 0) as screen:
         os.close(theirs)
         seen = b""
         while until not in seen:

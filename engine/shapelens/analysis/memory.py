@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
+from shapelens.analysis.budget import largest_legal
 from shapelens.analysis.trace import Activation
 from shapelens.errors import RequestError
 from shapelens.ir.graph import CALL, Function
@@ -13,14 +14,11 @@ from shapelens.ir.values import VARYING, Items, Repeated, Tensor, Value
 from shapelens.rules import control
 from shapelens.rules.table import PLUMBING, Row, Rule
 from shapelens.symbolic import Dim, Origin, TooComplex, ceil_div, evaluate, maximum, product, symbol, symbols_of, total
-from shapelens.symbolic.facts import may_equal
 from shapelens.symbolic.polynomial import Polynomial, terms_of
 
 if TYPE_CHECKING:
     from shapelens.analysis.result import Analysis
 
-MAX_SIZE_TRIED = 1 << 40
-MAX_STEPS_TO_LEGAL = 512
 MAX_PEAKS_COMPARED = 16
 MAX_PEAKS_IN_FORMULA = 6
 MAX_PEAKS_IN_CALLS = 1000
@@ -138,54 +136,22 @@ class Memory:
         ends = evaluate(self.inputs, sizes) + evaluate(self.outputs, sizes)
         return self.weights + ends + max(evaluate(peak, sizes) for peak in self.peaks)
 
-    def largest(self, budget: int, name: str | None = None, /, **others: int) -> tuple[str, int | None]:
+    def largest(self, budget: int) -> tuple[str, int | None]:
         """The free size, and the largest legal value of it at which the total fits the budget, if one does."""
-        used = {each.name: each for size in (self.inputs, self.outputs, *self.peaks) for each in symbols_of(size)}
-        free = sorted(used.keys() - others.keys())
-        if len(free) != 1 or name not in (None, *free):
-            found = f"{', '.join(free)} are free; set all but one with --dim" if free else "none is"
+        used = {each for size in (self.inputs, self.outputs, *self.peaks) for each in symbols_of(size)}
+        if len(used) != 1:
+            names = ", ".join(sorted(each.name for each in used))
+            found = f"{names} are free; set all but one with --dim" if used else "none is"
             raise RequestError(f"A budget needs exactly one free size, and {found}.")
-        (name,) = free
+        (free,) = used
 
         def fits(size: int) -> bool:
             try:
-                return self.at(**others, **{name: size}) <= budget
+                return self.at(**{free.name: size}) <= budget
             except ZeroDivisionError:
                 return True
 
-        fitting, too_large = -1, int(min(MAX_SIZE_TRIED, used[name].high + 1))
-        while too_large - fitting > 1:
-            middle = (fitting + too_large) // 2
-            fitting, too_large = (middle, too_large) if fits(middle) else (fitting, middle)
-
-        def is_legal(size: int) -> bool:
-            return self._is_legal({**others, name: size})
-
-        def legal_up_to(size: int) -> int | None:
-            return next(filter(is_legal, range(size, max(size - MAX_STEPS_TO_LEGAL, -1), -1)), None)
-
-        # The contract may end the legal sizes far below the budget, so search for that end as well.
-        best, beyond = legal_up_to(fitting), fitting
-        floor = -1 if best is None else fitting
-        while beyond - floor > 1:
-            middle = (floor + beyond) // 2
-            found = legal_up_to(middle)
-            if found is not None or middle < MAX_STEPS_TO_LEGAL:
-                best, floor = found, middle
-            else:
-                beyond = middle
-        return name, best
-
-    def _is_legal(self, sizes: dict[str, int]) -> bool:
-        analysis = self._analysis
-        if not all(may_equal(each, sizes[name]) for name, each in analysis.symbols.items() if name in sizes):
-            return False
-        conditions = (*analysis.constraints, *analysis.assumed)
-        decided = (c for c in conditions if all(each.name in sizes for each in symbols_of(c)))
-        try:
-            return all(evaluate(condition, sizes) for condition in decided)
-        except ZeroDivisionError:
-            return False
+        return free.name, largest_legal(self._analysis, free, fits)
 
     def _live(self, activation: Activation, function: Function) -> list[Dim]:
         """Plumbing makes no buffer; it only keeps others alive for its own users."""

@@ -50,6 +50,8 @@ def data_of(dtype: types.DType, shape: tuple[int, ...], elements: tuple[Element,
 
 def lift(constant: Attribute) -> Value:
     """The abstract value of an attribute or of a plain Python value."""
+    if (dtype := _SCALAR_TYPES.get(type(constant))) is not None:
+        return Scalar(dtype, constant)
     if isinstance(constant, TensorData):
         return Tensor(constant.dtype, constant.shape, elements_of(constant))
     if isinstance(constant, tuple | list):

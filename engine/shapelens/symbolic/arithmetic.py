@@ -48,9 +48,17 @@ def product(dims: Iterable[Dim]) -> Dim:
 
 def total(dims: Iterable[Dim]) -> Dim:
     """As `sum`, without building each partial sum."""
-    terms: Polynomial = {}
+    number, formulas = 0, []
     for dim in dims:
-        add_to(terms, terms_of(dim))
+        if isinstance(dim, int):
+            number += dim
+        else:
+            formulas.append(dim)
+    if not formulas or (len(formulas) == 1 and not number):
+        return formulas[0] if formulas else number
+    terms = terms_of(number)
+    for formula in formulas:
+        add_to(terms, terms_of(formula))
     return from_terms(terms)
 
 

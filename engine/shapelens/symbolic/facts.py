@@ -15,6 +15,8 @@ Congruence = tuple[int, int]
 
 PROOF_STEPS = 32
 MAX_CASES = 4
+MAX_GROWING_TERMS_PROVED = 3
+"""Longer sums that only grow are counts of bytes or work, where a closer bound decides nothing."""
 
 
 def bounds(dim: Dim) -> tuple[int | None, int | None]:
@@ -90,9 +92,15 @@ def remainder_range(dividend: Dim, divisor: int) -> tuple[int, int]:
 
 
 def polynomial_range(terms: Polynomial) -> Range:
+    if len(terms) > MAX_GROWING_TERMS_PROVED and _only_adds(terms) and (span := _term_by_term(terms))[1] == INFINITY:
+        return span
     if not _correlated(terms):
         return _interval(terms)
     return _Proof().least(terms), -_Proof().least(scaled(terms, -1))
+
+
+def _only_adds(terms: Polynomial) -> bool:
+    return min(terms.values()) > 0 and all(factor.low >= 0 for monomial in terms for factor in monomial)
 
 
 def _correlated(terms: Polynomial) -> bool:
@@ -143,8 +151,12 @@ def _term_range(monomial: Monomial, coefficient: int, from_least: bool) -> Range
     high: Bound = coefficient
     for factor in monomial:
         shift = _least(factor) if from_least else 0
-        corners = [a * b if a and b else 0 for a in (low, high) for b in (factor.low - shift, factor.high - shift)]
-        low, high = min(corners), max(corners)
+        least, greatest = factor.low - shift, factor.high - shift
+        if low >= 0 and least >= 0:
+            low, high = low * least, high * greatest if high and greatest else 0
+        else:
+            corners = [a * b if a and b else 0 for a in (low, high) for b in (least, greatest)]
+            low, high = min(corners), max(corners)
         low = -INFINITY if low < -MAX_CONSTANT else min(low, MAX_CONSTANT)
         high = INFINITY if high > MAX_CONSTANT else max(high, -MAX_CONSTANT)
     return low, high
