@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 
 from flatbuffers import Builder, packer
@@ -47,14 +48,16 @@ def write(model: Model, output: Output, *, weights: bool = True) -> None:
 
 def _structure(model: Model) -> object:
     """Attributes are compared as text, because NaN is not equal to itself."""
-    nodes = [(node.op.name, repr(node.op.attributes), node.inputs, node.outputs) for node in model.nodes()]
+    texts = {op: (op.name, repr(op.attributes)) for op in {node.op for node in model.nodes()}}
+    nodes = [(texts[node.op], node.inputs, node.outputs) for node in model.nodes()]
     return model.main.inputs, model.main.outputs, nodes
 
 
 def _new_shapes(model: Model, original: Model, buffer: Buffer, builder: Builder) -> Iterator[tuple[int, int]]:
     """Each offset to turn, with what was placed for it."""
-    tables = buffer.tables(tensors_at(buffer))
+    tables = buffer.tables(all_tensors := tensors_at(buffer))
     sharers = Counter(tables)
+    placed_dims = cache(partial(place, builder, "[i32]"))
     for name, before in original.declared.items():
         dims, at = _dims(model.declared.get(name)), tables[int(name)]
         if dims == _dims(before) or StoredTensor(*buffer.fields("Tensor", at)).data_type == TENSOR_LIST:
@@ -66,9 +69,9 @@ def _new_shapes(model: Model, original: Model, buffer: Buffer, builder: Builder)
                 f"choose sizes from 1 to {_MAX_INT32}."
             )
         if (pointer := buffer.pointer("Tensor", at, "dims")) and sharers[at] == 1:
-            yield pointer, place(builder, "[i32]", dims)
+            yield pointer, placed_dims(dims)
         elif is_input or not buffer.plan("Tensor", at).has_unknown_fields:
-            entry = tensors_at(buffer) + 4 + 4 * int(name)
+            entry = all_tensors + 4 + 4 * int(name)
             yield entry, place(builder, "Tensor", buffer.value("Tensor", at) | {"dims": dims})
 
 
@@ -106,7 +109,8 @@ def _patched(source: FileRange, builder: Builder, targets: dict[int, int]) -> It
         raise WriteError("With its shapes the model would pass the 2 GB that a .ms file can hold; convert it again.")
     copied = 0
     for pointer, distance in sorted(targets.items()):
-        yield source._replace(offset=copied, length=pointer - copied)
+        if pointer > copied:
+            yield source._replace(offset=copied, length=pointer - copied)
         yield packer.uoffset.pack(end - distance - pointer)
         copied = pointer + packer.uoffset.size
     yield source._replace(offset=copied, length=source.length - copied)
