@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from shapelens.analysis.wording import quantisation_text
+import orjson
+
 from shapelens.reports.viewer.attributes import attributes_of
 from shapelens.reports.viewer.rows import CONSTANT, OUTPUT, PLUMBING, Port, Row
 from shapelens.reports.viewer.texts import contents_text, contradicts, declared_text
@@ -40,7 +42,8 @@ def details_part(rows: list[Row]) -> dict[str, Any]:
             label = row.hint if row.role == OUTPUT else model.label(name)
             outputs.append((name, note) if label == name else (name, note, label))
         name = "" if node is None or (outputs and node.name == outputs[0][0]) else node.name
-        nodes.append((name, node.scope if node else "", shared, [port.index for port in row.operands], outputs))
+        packed = name, node.scope if node else "", shared, [port.index for port in row.operands], outputs
+        nodes.append(orjson.dumps(packed).decode())
     return {"attributes": attributes, "notes": notes, "nodes": nodes}
 
 

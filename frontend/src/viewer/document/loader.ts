@@ -58,15 +58,20 @@ export class Parts {
   }
 }
 
-/** Nodes share their attributes and values their notes, so a part lists each once. */
+/**
+ * Nodes share their attributes and values their notes, so a part lists each once. Each node is itself JSON text, which
+ * takes less memory than its lists would while a search holds every part.
+ */
 interface DetailsPart {
   attributes: NodeDetails["attributes"][];
   notes: Partial<ValueDetails>[];
-  nodes: [string, string, number, number[], [key: string, notes: number, label?: string][]][];
+  nodes: string[];
 }
 
+type Packed = [string, string, number, number[], [key: string, notes: number, label?: string][]];
+
 function unpack({ attributes, notes, nodes }: DetailsPart, index: number): NodeDetails {
-  const [name, scope, shared, operands, packed] = nodes[index];
+  const [name, scope, shared, operands, packed]: Packed = JSON.parse(nodes[index]);
   const outputs = packed.map(([key, note, label]) => ({ key, label, ...notes[note] }));
   return { name, scope, attributes: attributes[shared], operands, outputs };
 }

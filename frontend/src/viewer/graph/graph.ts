@@ -80,11 +80,15 @@ export class Graph {
   }
 
   sumByGroup(amount: (node: number) => number): Float64Array {
-    const { parent } = this.head.groups;
-    const sums = new Float64Array(parent.length);
+    const sums = new Float64Array(this.head.groups.parent.length);
     for (let node = 0; node < this.size; node++) sums[this.groupOf(node)] += amount(node);
-    for (let group = parent.length - 1; group > ROOT; group--) sums[parent[group]] += sums[group];
+    this.addToParents(sums);
     return sums;
+  }
+
+  addToParents(sums: Float64Array): void {
+    const { parent } = this.head.groups;
+    for (let group = parent.length - 1; group > ROOT; group--) sums[parent[group]] += sums[group];
   }
 
   /** A folded node also marks its host, so that the mark can be seen. */

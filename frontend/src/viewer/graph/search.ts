@@ -10,7 +10,12 @@ const FIELDS = ["op", "name", "shape", "attr"];
  * The nodes that match every word of the query. A word is text or a `/regular expression/`, and looks everywhere
  * unless it starts with `op:`, `name:`, `shape:` or `attr:`. Throws on an expression that does not parse.
  */
-export function search(graph: Graph, details: Details, query: string, numbers: Numbers): number[] {
+export function search(graph: Graph, unpack: Details, query: string, numbers: Numbers): number[] {
+  let last: [number, NodeDetails] | undefined;
+  const details: Details = (node) => {
+    if (last?.[0] !== node) last = [node, unpack(node)];
+    return last[1];
+  };
   const words = query.replace(/\s*([,×=])\s*/g, "$1").match(/(\w+:)?\/.+\/(?=\s|$)|\S+/g) ?? [];
   const tests = words.map((word) => testFor(graph, details, word, numbers));
   const hits = [...graph.head.nodes.kind.keys()].filter((node) => tests.every((test) => test(node)));

@@ -7,21 +7,35 @@ import type { Result } from "../program/program";
 
 /** A number for each drawn node, which includes those of the nodes folded into it, and a sum for each group. */
 export class Metric {
-  readonly nodes: Float64Array;
   readonly groups: Float64Array;
   /** Of one run, which takes only one side of each branch, so it may be less than the sum. */
   readonly total: number;
+  private byNode?: Float64Array;
 
+  /** Node `n` has the amount `amounts[kinds[n]]`. */
   constructor(
-    graph: Graph,
-    amount: (node: number) => number,
+    private readonly graph: Graph,
+    private readonly kinds: ArrayLike<number>,
+    private readonly amounts: ArrayLike<number>,
     readonly format: (amount: number) => string,
     total?: number,
   ) {
-    this.nodes = new Float64Array(graph.size);
-    for (let node = 0; node < graph.size; node++) this.nodes[graph.host(node)] += amount(node);
-    this.groups = graph.sumByGroup((node) => this.nodes[node]);
+    // A slider makes a metric at every step, so this loop has no call in it.
+    const { nodes, groups } = graph.head;
+    this.groups = new Float64Array(groups.parent.length);
+    for (let node = 0; node < kinds.length; node++) this.groups[nodes.group[node]] += amounts[kinds[node]];
+    graph.addToParents(this.groups);
     this.total = total ?? this.groups[ROOT];
+  }
+
+  get nodes(): Float64Array {
+    if (!this.byNode) {
+      const { kinds, amounts } = this;
+      const { host } = this.graph.head.nodes;
+      this.byNode = new Float64Array(this.graph.size);
+      for (let node = 0; node < kinds.length; node++) this.byNode[node + host[node]] += amounts[kinds[node]];
+    }
+    return this.byNode;
   }
 
   of({ what, ids }: Item): number {
@@ -50,8 +64,7 @@ export class Costs {
     const { cost } = graph.head;
     const metric = (read: (amount: Amount) => number | undefined, unit: string) => {
       const amounts = Float64Array.from(cost?.amounts ?? [], (amount) => read(amount) ?? 0);
-      const ofNode = (node: number) => (cost ? amounts[cost.nodes[node]] : 0);
-      return new Metric(graph, ofNode, (amount) => scaled(amount, unit), cost && read(cost.total));
+      return new Metric(graph, cost?.nodes ?? [], amounts, (amount) => scaled(amount, unit), cost && read(cost.total));
     };
     const atSizes = (field: number) => (amount: Amount) => amountOf(results.value[amount[field]]);
     this.parameters = computed(() => metric(([parameters]) => parameters, ""));
@@ -61,9 +74,14 @@ export class Costs {
       const name = colour.value;
       if (name === "flops" || name === "parameters" || name === "memory") return this[name].value;
       const column = this.own.value.get(name.slice(OWN.length));
-      return name.startsWith(OWN) && column
-        ? new Metric(graph, (node) => column.get(node) ?? 0, significant)
-        : undefined;
+      if (!name.startsWith(OWN) || !column) return undefined;
+      const nodes = [...graph.head.nodes.kind.keys()];
+      return new Metric(
+        graph,
+        nodes,
+        nodes.map((node) => column.get(node) ?? 0),
+        significant,
+      );
     });
   }
 }
