@@ -157,7 +157,8 @@ class Analysis:
         shape = None
         if tensor.dims is not None:
             simplify = self.contract.simplify
-            shape = tuple([s if type(s) is int else None if VARYING in s.symbols else simplify(s) for s in tensor.dims])
+            sizes = [s if isinstance(s, int) else None if VARYING in s.symbols else simplify(s) for s in tensor.dims]
+            shape = tuple(sizes)
         return TensorInfo(tensor.dtype, shape, "inferred", tensor.layout)
 
     @cached_property

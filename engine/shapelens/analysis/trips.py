@@ -52,7 +52,8 @@ def end_of_loop(
         final: dict[Symbol, Dim] = {each: each for each in listed[0][1]} if listed else {}
         for goes_on, numbers in reversed(listed):
             final = {each: select(goes_on, later, numbers[each]) for each, later in final.items()}
-        samples, reached = [], True
+        samples: list[tuple[Truth, Values]] = []
+        reached: Truth = True
         for index, (goes_on, numbers) in enumerate(listed):
             if (reached := all_of(reached, goes_on)) is not False and index:
                 samples.append((reached, _with(state.pattern, numbers)))

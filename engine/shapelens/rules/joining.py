@@ -108,7 +108,10 @@ def _element(a: Element, b: Element, blend: Blend) -> Element:
 
 def common(values: Iterable[Value]) -> Value:
     """What all the values share, with `VARYING` for the sizes in which they differ."""
-    return functools.reduce(lambda a, b: merge(a, b, lambda x, y, is_size: VARYING if is_size else None), values, NEVER)
+    shared: Value = NEVER
+    for value in values:
+        shared = merge(shared, value, lambda a, b, is_size: VARYING if is_size else None)
+    return shared
 
 
 def as_repeated(sequence: Items | Repeated) -> Repeated:
