@@ -2,12 +2,14 @@
 
     python verify/fuzz.py                  each target for 45 s, then every report on each extreme file
     python verify/fuzz.py onnx 600         one target for longer
+    python verify/fuzz.py extremes         only the extreme files
     python verify/fuzz.py onnx FILE        one input that failed, again
 
 Anything but a result or a ShapelensError is a fault, and so is a run past the caps on time and memory. Half of a
 model's mutations change its bytes, and half its parsed fields.
 """
 
+import importlib
 import os
 import random
 import resource
@@ -31,13 +33,11 @@ FINDINGS = CACHE / "fuzz-findings"
 
 def model_target(atheris, format, folder):
     """The function to fuzz, its seeds and its mutator."""
-    from shapelens import formats
     from tests.damage.mutations import mutator
     from tests.damage.uses import use_file
     from tests.models import model_names, model_path
 
     paths = [path for path in map(model_path, model_names(f"{format}/*")) if path.stat().st_size <= LARGEST_SEED_BYTES]
-    formats.read(paths[0]).operators.load()
 
     def test(data):
         (folder / "model").write_bytes(data)
@@ -76,8 +76,11 @@ def fuzz(target, seconds_or_file):
     # libFuzzer ends the process without running Python's clean-up, so one folder is used again and again.
     folder = FINDINGS / target
     (corpus := folder / "corpus").mkdir(parents=True, exist_ok=True)
+    # Coverage of the reader and the interpreter guides the search. The rules and reports run too, at their own speed.
     with atheris.instrument_imports(include=["shapelens"]):
-        test, seeds, mutate = text_target(atheris) if target == "text" else model_target(atheris, target, folder)
+        importlib.import_module("shapelens.analysis")
+        importlib.import_module("shapelens.checks" if target == "text" else f"shapelens.formats.{target}.reader")
+    test, seeds, mutate = text_target(atheris) if target == "text" else model_target(atheris, target, folder)
     for index, seed in enumerate(seeds):
         (corpus / f"seed-{index}").write_bytes(seed)
     inputs = [f"-max_total_time={seconds_or_file}", str(corpus)] if seconds_or_file.isdecimal() else [seconds_or_file]

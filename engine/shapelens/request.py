@@ -99,7 +99,7 @@ def split_shape(shape: ShapeLike) -> tuple[str, ...]:
         else:
             parts = _split_outside_brackets(text.removesuffix(",")) if text else []
     elif isinstance(shape, Iterable) and not isinstance(shape, Mapping | bytes):
-        parts = [str(size) for size in shape]
+        parts = [_spelled(size) for size in shape]
     else:
         raise RequestError(f"{shape!r} is not a shape; write it as in 2,3,h,w.")
     if len(parts) > MAX_RANK:
@@ -108,6 +108,15 @@ def split_shape(shape: ShapeLike) -> tuple[str, ...]:
     if not all(sizes):
         raise RequestError(f'The shape "{shape}" has an empty dimension; write {FREE} for one that is free.')
     return tuple(FREE if size.lower() in _FREE_SPELLINGS else size for size in sizes)
+
+
+def _spelled(size: object) -> str:
+    """As text, NaN would read as a dimension's name."""
+    if not isinstance(size, float):
+        return str(size)
+    if not size.is_integer():
+        raise RequestError(f"A size cannot be {size}; give a whole number, or {FREE} for one that is free.")
+    return str(int(size))
 
 
 def _unwrapped(text: str) -> str:
@@ -146,7 +155,7 @@ def _pairs(option: str, words: Iterable[str]) -> dict[str, str]:
 
 
 def _size(name: str, size: object) -> int | str:
-    if isinstance(size, bool | list | dict) or not (text := str(size).strip()):
+    if isinstance(size, bool | list | dict) or not (text := _spelled(size).strip()):
         raise RequestError(f'The dimension "{name}" needs a number or a formula.')
     text = unicodedata.normalize("NFKC", text) if text.isdecimal() else text
     if re.fullmatch(r"-?[0-9]{1,19}", text):

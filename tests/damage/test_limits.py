@@ -4,13 +4,14 @@ import tarfile
 import zipfile
 
 import pytest
-from onnx import TensorProto
+from onnx import TensorProto, load
 
 from tests.damage import extremes as make
 from tests.damage.commands import run_capped
 from tests.damage.extremes import HUGE, ints, scalar, steps
 from tests.formats.lite import files as lite
 from tests.formats.onnx.files import external, parsed, save
+from tests.models import model_path
 
 REFUSED, REJECTED, ANSWERED = 2, 1, 0
 OUTSIDE = {"location": "../w", "length": 12}
@@ -125,6 +126,12 @@ def test_an_enormous_scope_is_costed(name, tmp_path):
     proto = parsed("g (float[2, 3] x) => (float[] y) { y = Relu(x) }")
     proto.graph.node[0].name = name
     assert run_capped("cost", save(tmp_path / "model", proto), "--json").report["total"]["flops"] == 6
+
+
+def test_a_branch_without_its_graph_is_refused(tmp_path):
+    proto = load(model_path("onnx/flow_if_on_data"))
+    next(node for node in proto.graph.node if node.op_type == "If").attribute[0].ClearField("g")
+    assert "lacks its graph" in run_capped("infer", save(tmp_path / "model", proto)).text
 
 
 def test_a_peak_with_exponentially_many_candidates_is_unknown(tmp_path):

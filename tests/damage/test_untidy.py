@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from onnx import TensorProto, helper
 
+from shapelens.errors import RequestError
+from shapelens.request import Request
 from tests.damage import extremes
 from tests.damage.commands import run
 from tests.formats.lite import files as lite
@@ -93,6 +95,12 @@ def test_a_mistake_is_named(named, words, message):
     done = run("infer", named, *words)
     assert done.status == 2
     assert message in done.text
+
+
+def test_json_numbers_with_a_point():
+    assert Request.of([1.0, 3], {"h": 32.0}) == Request.of([1, 3], {"h": 32})
+    with pytest.raises(RequestError, match="cannot be nan"):
+        Request.from_json({"dims": {"h": float("nan")}})
 
 
 def test_a_value_past_its_dtype_is_refused(tmp_path):

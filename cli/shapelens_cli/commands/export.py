@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,8 @@ def command(
     if output is None:
         result = _arguments(loaded.analyse(request))
     else:
-        path = output / file_name(loaded.ir, options) if output.is_dir() else output
+        # Path.is_dir raises on a name that is too long, which the writer words better.
+        path = output / file_name(loaded.ir, options) if os.path.isdir(output) else output  # noqa: PTH112
         result = export(loaded.ir, request, options, path, keep=[model])
     if as_json:
         print_json(result.to_json())

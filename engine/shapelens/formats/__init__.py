@@ -51,7 +51,7 @@ def find_model(path: Path) -> Path:
     from shapelens.formats import archive, folders
 
     if path.is_dir():
-        path = folders.likeliest_file(path, path.name)
+        path = folders.likeliest_file(path, path.absolute().name)
     if kind_of(path) in ARCHIVES:
         path = folders.likeliest_file(archive.unpacked(path), path.name)
     if kind_of(path) not in FORMATS:

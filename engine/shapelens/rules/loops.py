@@ -40,7 +40,9 @@ def _header(ctx: Context, body: Value, limit: Scalar, trip: Value, going: Value,
 
 
 def _trip(ctx: Context, body: Value, limit: Value, trip: Value, *state: Value) -> Calling:
-    going, *results = yield Call(body, (trip, _flag(True), *state))
+    given = yield Call(body, (trip, _flag(True), *state))
+    ctx.require(bool(given), "its body has no outputs")
+    going, *results = given
     if len(results) < len(state):
         return (going,) * (1 + len(state)) if going is NEVER else (UNKNOWN,) * (1 + len(state))
     following = (_count(as_dim(ctx, trip) + 1), _flag(truth_of(ctx, going)), *results[: len(state)])

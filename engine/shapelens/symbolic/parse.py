@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
+import warnings
 from collections.abc import Callable
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -83,7 +84,8 @@ def _parse(text: str, read: Callable[[ast.expr], Any], what: str) -> Any:
         if re.search(r"""["'\\#]""", tidy):
             raise _Unreadable("it holds a quote, a backslash or a #")
         try:
-            tree = ast.parse(tidy.strip(), mode="eval")
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(tidy.strip(), mode="eval")
         except (SyntaxError, ValueError):
             raise _Unreadable("write it as in `(h + 1)//2` or `h % 8 == 0`") from None
         return read(tree.body)

@@ -41,6 +41,8 @@ def make_operator(name: str, domain: str, version: int, encoded: Iterable[bytes]
     for each in encoded:
         proto = SCHEMA.parse("Attribute", each)
         field = ATTRIBUTE_FIELDS.get(proto.type) or _field_in_use(proto)
+        if field == "g" and not proto.HasField("g"):
+            raise ModelFileError(f'The attribute "{proto.name}" of a {name} lacks its graph; export the model again.')
         if field in ("g", "graphs"):
             bodies.append(proto)
         elif name == CONSTANT and not domain:

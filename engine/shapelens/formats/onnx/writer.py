@@ -154,15 +154,17 @@ class _Writer:
         if isinstance(op.source, StoredOperator):
             stored = op.source.bodies
         elif op.name in BODY_ATTRIBUTES:
-            stored = tuple(SCHEMA["Attribute"](name=name, type=_GRAPH_ATTRIBUTE) for name in BODY_ATTRIBUTES[op.name])
+            stored = tuple(
+                SCHEMA["Attribute"](name=name, type=_GRAPH_ATTRIBUTE, g={}) for name in BODY_ATTRIBUTES[op.name]
+            )
         else:
             raise WriteError(f"ONNX's {op.name} takes no function as an input; call the function instead.")
         for source in stored:
             proto = _copy("Attribute", source, "g", "graphs")
-            if source.graphs:
-                proto.graphs.extend(next(graphs) for _ in source.graphs)
-            else:
+            if source.HasField("g"):
                 proto.g.CopyFrom(next(graphs))
+            else:
+                proto.graphs.extend(next(graphs) for _ in source.graphs)
             yield proto.SerializeToString()
 
     def put_weight(self, weight: Weight, graph: Message) -> None:
