@@ -149,7 +149,7 @@ class Server(Process):
         until(lambda: listens(self.port) or self.process.poll() is not None, "the server starting")
         assert self.process.poll() is None, self.log
         assert httpx.get(f"{self.url}/healthz", timeout=120, trust_env=False).status_code == 200, self.log
-        self.token = self.token or self.run("token").stdout.strip()
+        self.token = self.token or self.output("token")
         self.api = self.client(self.token)
 
     @property
@@ -167,7 +167,12 @@ class Server(Process):
         return subprocess.run(command, env=environment, cwd=self.folder, capture_output=True, text=True, check=False)
 
     def sign_in_link(self):
-        return self.run("link").stdout.strip()
+        return self.output("link")
+
+    def output(self, *arguments):
+        ran = self.run(*arguments)
+        assert ran.returncode == 0, ran.stderr
+        return ran.stdout.strip()
 
     def call(self, method, path, **arguments):
         response = self.api.request(method, path, **arguments)

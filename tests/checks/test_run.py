@@ -67,6 +67,12 @@ def test_only_a_change_that_breaks_callers_fails(tmp_path, change, verdict):
     assert verdicts(new, "", against=old)["No breaking change"] == verdict
 
 
+def test_a_model_without_its_data_does_not_pass(tmp_path):
+    path = save_conv(tmp_path / "m.onnx", data_file="weights")
+    (tmp_path / "weights").unlink()
+    assert verdicts(path, "")["Analysis"] == "undecided"
+
+
 def test_sizes_are_held_to_the_graphs_own_contract():
     found = verdicts(model_path("mindir/net_unet"), 'sizes.good = "1,3,256,256"\nsizes.odd = "1,3,250,256"')
     assert (found["Sizes good"], found["Sizes odd"]) == ("passed", "failed")

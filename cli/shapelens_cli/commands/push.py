@@ -83,7 +83,6 @@ def _summary(version: dict[str, Any], jobs: dict[str, Any]) -> list[str]:
         lines.append(f"  {', '.join(figures)}{at}{' (partial)' if version['partial'] else ''}")
     if version["status"] == "problems":
         lines.append(f"  Problem: {version['message']}")
-    lines += [f"  Missing: {name}" for name in version["missing_files"]]
     for kind, job in jobs.items():
         lines.append(f"  {job['summary'].get('message') or f'The {kind} has no result. ' + job['error']}")
         lines += [

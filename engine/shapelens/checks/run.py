@@ -44,6 +44,8 @@ def run_checks(checks: Checks, analysis: Analysis, baseline: Diff | None = None)
 
 
 def _soundness(analysis: Analysis) -> Outcome:
+    if analysis.ok and (missing := analysis.model.missing_files):
+        return Outcome("Analysis", "undecided", f"{listed(missing)} is missing or cut short")
     if analysis.ok:
         return Outcome("Analysis", "passed", "no shape error was found")
     return Outcome("Analysis", "failed", first_problem(analysis))

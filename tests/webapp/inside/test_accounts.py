@@ -102,6 +102,13 @@ def test_a_token_cannot_outlive_itself_or_take_the_account(owner):
     assert token.refusal("PATCH", "me/", {"email": "thief@example.com"})[0] == 403
 
 
+def test_revoking_a_token_ends_those_that_it_made(owner):
+    first = owner.call("POST", "tokens/", {"name": "leaked"})
+    grandchild, unrelated = Person(token=first["secret"]).token().token(), owner.token()
+    owner.call("DELETE", f"tokens/{first['id']}/")
+    assert [each.send("GET", "me/").status_code for each in (grandchild, unrelated)] == [401, 200]
+
+
 def test_a_team_keeps_an_owner(owner):
     own = f"members/{owner.user.memberships.get().id}/"
     assert owner.refusal("DELETE", own)[0] == owner.refusal("PATCH", own, {"role": "member"})[0] == 409

@@ -66,6 +66,7 @@ def test_moving_an_alias_checks_the_latest_version_against_it(owner):
 def test_only_missing_files_can_be_added(owner):
     version = owner.push()
     finish_jobs(missing_files=["weights"])
+    assert again(owner, version)["status"] == "problems"
     address = f"versions/{version['id']}/files/"
     assert owner.refusal("POST", address, {"uploads": [owner.upload(b"other", "m.onnx")]})[0] == 409
     completed = owner.call("POST", address, {"uploads": [owner.upload(b"data", "weights")]})

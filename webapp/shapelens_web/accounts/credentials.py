@@ -46,7 +46,7 @@ def create_token(
     secret, proof = _new_secret(life, "sl_")
     membership = Membership.objects.get(team=team, user=by.user)
     token = Token.objects.create(
-        team=team, membership=membership, name=name, prefix=secret[:9], read_only=read_only, **proof
+        team=team, membership=membership, parent=by.token, name=name, prefix=secret[:9], read_only=read_only, **proof
     )
     by.log(team.id, "token.created", f"created the token {name}")
     return token, secret

@@ -78,6 +78,7 @@ class Token(Secret, TeamRow):
     """Acts as its member in that one team, and ends with the membership."""
 
     membership = models.ForeignKey(Membership, models.CASCADE, related_name="tokens")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", help_text="The token that made it.")
     name = models.CharField(max_length=100)
     prefix = models.CharField(max_length=12)
     read_only = models.BooleanField(default=False)

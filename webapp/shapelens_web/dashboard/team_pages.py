@@ -53,7 +53,18 @@ def overview(visit: Visit, id: UUID) -> HttpResponse:
         listed = listed.filter(model__project__name=project)
     shown = visit.paged(version_rows(listed.filter(SHOWN.get(show, Q()))))
     newest = shown.rows[0] if shown.rows else None
-    attention = ("id", "number", "model__name", "message", "status", "compatibility", "checks", "diff_job", "check_job")
+    attention = (
+        "id",
+        "number",
+        "model__name",
+        "message",
+        "missing_files",
+        "status",
+        "compatibility",
+        "checks",
+        "diff_job",
+        "check_job",
+    )
     return visit.render(
         "team.html",
         id,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from shapelens.text import printable
 from shapelens_web.jobs.models import Job, Kind, State
 from shapelens_web.registry.models import Gate, Status, Version
 
@@ -32,8 +33,10 @@ def _analysis(job: Job) -> dict[str, Any]:
         return {"status": Status.PENDING, "message": ""}
     if job.state != State.DONE:
         return {"status": Status.FAILED, "message": job.error or CANCELLED, **FIGURES}
-    status = Status.OK if job.summary["ok"] else Status.PROBLEMS
-    return {"status": status, "message": job.summary["message"], **{name: job.summary[name] for name in FIGURES}}
+    missing = job.summary["missing_files"]
+    status = Status.OK if job.summary["ok"] and not missing else Status.PROBLEMS
+    message = job.summary["message"] or (printable(f"{missing[0]} is missing or cut short") if missing else "")
+    return {"status": status, "message": message, **{name: job.summary[name] for name in FIGURES}}
 
 
 def _gate(job: Job) -> Gate:
