@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from shapelens.analysis.wording import quantisation_text
 import orjson
 
+from shapelens.analysis.wording import quantisation_text
 from shapelens.reports.viewer.attributes import attributes_of
 from shapelens.reports.viewer.rows import CONSTANT, OUTPUT, PLUMBING, Port, Row
 from shapelens.reports.viewer.texts import contents_text, contradicts, declared_text
