@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
@@ -14,8 +15,9 @@ from shapelens.analysis import Analysis, analyse
 from shapelens.analysis.names import listed
 from shapelens.analysis.wording import value_text
 from shapelens.errors import RequestError
+from shapelens.formats.editing import editor_for
 from shapelens.formats.output import Output
-from shapelens.ir.graph import CONSTANT, Model
+from shapelens.ir.graph import CALL, CONSTANT, Function, Model
 from shapelens.ir.values import NEVER
 from shapelens.reports.causes import baked_problems
 from shapelens.reports.cost import cost_json
@@ -26,6 +28,7 @@ from shapelens.request import Request
 from shapelens.transform.cut import cut_between, cut_scope
 from shapelens.transform.fold import fix_inputs, fold
 from shapelens.transform.free import CannotFree, free_baked_sizes
+from shapelens.transform.inlining import with_calls_expanded
 from shapelens.transform.shapes import with_inferred_shapes
 
 # Spreadsheets read CSV as UTF-8 only if it has a byte-order mark.
@@ -128,6 +131,9 @@ def export(
         analysis, result.rewrites = free_baked_sizes(analysis)
     except CannotFree as error:
         return ExportResult(f"error: {error}")
+    if options.fold and not options.cuts and (expanded := _with_own_copies(analysis)) is not None:
+        analysis = analyse(expanded, request)
+        result.notes.append("Local functions were written out where they are called, as their calls differ in shape.")
     changed = _changed(analysis, options, result)
     if _is_rejected(analysis, changed):
         return _refused(analysis)
@@ -141,6 +147,14 @@ def export(
         with suppress(RequestError):
             result.arguments = tool_arguments(analysis)
     return result
+
+
+def _with_own_copies(analysis: Analysis) -> Model | None:
+    """What differs between the calls of one function can be folded only in a copy for each."""
+    contexts = Counter(each.target.name for each in analysis.paths.of if isinstance(each.target, Function))
+    model = analysis.model
+    differs = any(node.op.name == CALL and contexts[node.inputs[0]] > 1 for node in model.nodes())
+    return with_calls_expanded(editor_for(model)) if differs and not analysis.sets_data_sizes else None
 
 
 def _refused(analysis: Analysis) -> ExportResult:

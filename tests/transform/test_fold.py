@@ -5,6 +5,7 @@ from shapelens import formats
 from shapelens.analysis import analyse
 from shapelens.errors import RequestError
 from shapelens.request import Request
+from tests.formats.onnx.files import parsed, save
 from tests.models import model_path
 from tests.transform.running import assert_same, attempt, exported, from_text, operators, run, sample
 
@@ -75,3 +76,23 @@ def test_an_optional_keeps_its_type(tmp_path):
 def test_a_lite_model_is_refused_with_the_remedy(tmp_path):
     with pytest.raises(RequestError, match="edit its source model"):
         attempt(formats.read(model_path("lite/net_lenet")), tmp_path, fold=True)
+
+
+def test_a_local_function_is_folded_for_each_shape_that_it_is_called_with(tmp_path):
+    text = """g (float[n, 3] x, float[m, 2] z) => (float[] y, float[] w) { y = local.Flat(x) w = local.Flat(z) }
+        <domain: "local", opset_import: ["": 18]> Flat(a) => (b) {
+            size = Size(a) zero = Constant<value_ints = [0]>() s = Unsqueeze(size, zero) b = Reshape(a, s) }"""
+    source = formats.read(save(tmp_path / "source.onnx", parsed(text, domains=["local"])))
+    folded, arrays = exported(source, tmp_path, dims={"n": 2, "m": 5}, fold=True), (sample(2, 3), sample(5, 2))
+    assert set(operators(folded)) == {"Reshape", "Identity"}
+    assert_same(run(folded, *arrays), run(source, *arrays))
+
+
+def test_a_size_from_data_that_is_set_holds_for_one_call_only(tmp_path):
+    text = """g (float[9] x, float[9] z) => (float[] y) {
+        a = local.Hits(x) b = local.Hits(z) y = Concat<axis = 1>(a, b) }
+        <domain: "local", opset_import: ["": 18]> Hits(p) => (r) {
+        q = NonZero(p) s = Shape(q) r = ConstantOfShape(s) }"""
+    source = formats.read(save(tmp_path / "source.onnx", parsed(text, domains=["local"])))
+    arrays = sample(9), 0 * sample(9)
+    assert_same(run(exported(source, tmp_path, dims={"nonzero_3": 9}, fold=True), *arrays), run(source, *arrays))

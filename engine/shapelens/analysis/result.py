@@ -54,6 +54,8 @@ class Analysis:
         """The free sizes and values of the inputs, in order."""
         self.assumed = settings.assumed
         chosen = {name: settings.replacements.get(each, each) for name, each in settings.pending.items()}
+        self.sets_data_sizes = bool(chosen)
+        """The request names a size from data. Such names count nodes, so they do not fit a changed model."""
         fresh = FreshSymbols(model, self.symbols, chosen)
         self._interpreter = Interpreter(model, fresh, stored_shapes_apply=self._inputs.as_declared)
         self.scopes = self._interpreter.scopes

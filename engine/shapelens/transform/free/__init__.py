@@ -29,7 +29,8 @@ def free_baked_sizes(analysis: Analysis) -> tuple[Analysis, list[str]]:
         return _freed(analysis, Freed(old))
     except CannotFree:
         # Each call of a local function may need another rewrite, so each gets a copy of its own.
-        expanded = with_calls_expanded(editor_for(analysis.model)) if analysis.model.format in EDITABLE else None
+        may_change = analysis.model.format in EDITABLE and not analysis.sets_data_sizes
+        expanded = with_calls_expanded(editor_for(analysis.model)) if may_change else None
         if expanded is None:
             raise
     analysis, sentences = _freed(analyse(expanded, analysis.request), Freed(old))
