@@ -27,7 +27,13 @@ _STRUCT_CODES = {
     types.FLOAT32: "f",
     types.FLOAT64: "d",
 }
-_SCALAR_TYPES = {bool: types.BOOL, int: types.INT64, float: types.FLOAT32, Expr: types.INT64, Condition: types.BOOL}
+_SCALAR_TYPES: dict[type[int | float | Expr | Condition], types.DType] = {
+    bool: types.BOOL,
+    int: types.INT64,
+    float: types.FLOAT32,
+    Expr: types.INT64,
+    Condition: types.BOOL,
+}
 
 
 def elements_of(data: TensorData) -> tuple[Element, ...] | None:
