@@ -61,6 +61,10 @@ class Features:
     def symbolic(self):
         assert self.analysis.symbols
 
+    def untied(self):
+        """With no shapes given, each input of a MindIR or Lite file has sizes of its own."""
+        _whole(self.model.symbolic())
+
     def evaluate(self):
         _whole(self.analysis.evaluate(**SIZES))
 

@@ -13,7 +13,20 @@ from benchmarks.engine import read_and_analyse
 from benchmarks.features import Features, Sample
 from benchmarks.generated import SUFFIXES, irregular, transformer
 
-STEPS = ("read", "infer", "symbolic", "evaluate", "json", "text", "calls", "cost", "explain", "export", "diff")
+STEPS = (
+    "read",
+    "infer",
+    "symbolic",
+    "untied",
+    "evaluate",
+    "json",
+    "text",
+    "calls",
+    "cost",
+    "explain",
+    "export",
+    "diff",
+)
 WARM_UP_NODES = 100
 MOST_MICROSECONDS = 15
 MOST_GROWTH = 2.5

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from shapelens.symbolic.comparisons import entails, eq, ge
 from shapelens.symbolic.facts import bounds
-from shapelens.symbolic.formulas import Condition, Dim, Expr, Origin, Symbol, TooComplex, Truth
+from shapelens.symbolic.formulas import Condition, Dim, Expr, Origin, Symbol, TooComplex, Truth, symbols_of
 from shapelens.symbolic.knowledge import Knowledge, solved_for_atoms
 from shapelens.symbolic.logic import parts_of
 from shapelens.symbolic.rewrite import Rewriter
@@ -99,16 +99,22 @@ class Constraints(Generic[Source]):
 
     def _take_ties(self) -> None:
         count = len(self.ties)
+        values = {unknown: value for unknown, (value, _) in self.ties.items()}
+        used = {each for value in values.values() for each in symbols_of(value)}
         pending, self.others = self.others, {}
         for condition, source in pending.items():
             current = _rewritten(condition, self._tie) if condition.kind == "==" else condition
             if not (isinstance(current, Condition) and current.kind == "==" and (tie := self._tie_in(current))):
                 self._add(current, source)
                 continue
-            replace = Rewriter(dict([tie]))
-            self.ties = {unknown: (replace(value), first) for unknown, (value, first) in self.ties.items()}
+            if tie[0] in used:
+                replace = Rewriter(dict([tie]))
+                values = {unknown: replace(value) for unknown, value in values.items()}
+                self.ties = {unknown: (values[unknown], first) for unknown, (_, first) in self.ties.items()}
+            values[tie[0]] = tie[1]
+            used |= symbols_of(tie[1])
             self.ties[tie[0]] = tie[1], source
-            self._tie = Rewriter({unknown: value for unknown, (value, _) in self.ties.items()})
+            self._tie = Rewriter(values)
             if tie[0] in self.solutions:
                 self._reopen(tie[0])
         if len(self.ties) > count:

@@ -161,7 +161,8 @@ class _Reader:
             raise Damaged("a tensor is computed in two places")
         read = [name for node in model.nodes() for name in node.inputs]
         read += [name for function in model.functions.values() for name in function.outputs]
-        updated = {name for node in model.nodes() for name in node.inputs[: _UPDATES.get(node.op.name, 0)]}
+        updaters = [node for node in model.nodes() if node.op.name in _UPDATES]
+        updated = {name for node in updaters for name in node.inputs[: _UPDATES[node.op.name]]}
         lists = []
         for name in dict.fromkeys(read):
             if name in known:
@@ -189,7 +190,7 @@ class _Reader:
                 if tensor.data_type == TENSOR_LIST:
                     declared[name] = tensors.declared_list(self.buffer.blob(tensor.data))
                     continue
-                key = tensor.data_type, tensors.dims_of(self.buffer, tensor)
+                key = tensor.data_type, tensors.dims_of(self.buffer, tensor) if tensor.dims else ()
                 declared[name] = shared.get(key) or shared.setdefault(key, tensors.declared_result(*key))
         return declared
 
