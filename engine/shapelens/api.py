@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from shapelens import formats
 from shapelens.analysis import Analysis, analyse
+from shapelens.collector import collector_paused
 from shapelens.ir.graph import Model
 from shapelens.request import Request, Shapes
 
@@ -25,6 +26,7 @@ class LoadedModel:
         self.ir = ir
         self.path = path
 
+    @collector_paused()
     def analyse(self, request: Request | None = None) -> Analysis:
         return analyse(self.ir, request)
 
@@ -48,6 +50,7 @@ class LoadedModel:
 
         return Calls(self.ir)
 
+    @collector_paused()
     def export(
         self,
         path: str | os.PathLike[str],
@@ -75,6 +78,7 @@ def load(path: str | os.PathLike[str]) -> LoadedModel:
     return LoadedModel(formats.read(path), Path(path))
 
 
+@collector_paused()
 def diff(
     before: LoadedModel,
     after: LoadedModel,

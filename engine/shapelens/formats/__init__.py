@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Iterable
 from importlib import import_module
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shapelens import progress
+from shapelens.collector import collector_paused
 from shapelens.errors import ModelFileError
 from shapelens.formats.detect import ARCHIVES, FORMATS, kind_of
 from shapelens.formats.wire import MAX_NODES, too_many_nodes
@@ -20,13 +20,11 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
+@collector_paused()
 def read(path: str | os.PathLike[str]) -> Model:
     """Read a model from its file, or from a folder or archive that holds one. Only content decides the format."""
     path = Path(path)
     progress.begin(f"Reading {path.name}")
-    # Reading makes many objects and no garbage, so the collector would only double its time.
-    collects = gc.isenabled()
-    gc.disable()
     try:
         kind = None if path.is_dir() else kind_of(path)
         if kind not in FORMATS:
@@ -37,9 +35,6 @@ def read(path: str | os.PathLike[str]) -> Model:
         raise ModelFileError(f"{path} does not exist; check the path.") from None
     except OSError as error:
         raise ModelFileError(f"{path.name} cannot be read ({error.strerror}); check the file and its disk.") from None
-    finally:
-        if collects:
-            gc.enable()
     if sum(len(function.nodes) for function in model.functions.values()) > MAX_NODES:
         raise too_many_nodes(path)
     progress.begin("Analysing")
