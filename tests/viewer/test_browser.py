@@ -193,10 +193,14 @@ def test_a_value_picks_a_branch_and_a_bad_request_changes_nothing(view):
 def test_a_decoders_cache_folds_and_has_a_cost(view):
     viewer = view("onnx/llm_genai_int4")
     viewer.row("past_key_values.0–1.key ×2").click()
-    viewer.select("name:present.0.key op:output")
-    expect(viewer.panel.locator(".shape").first).to_contain_text(re.compile(r"× \(\w+ \+ \w+\) ×"))
     viewer.tab("Cost")
     expect(viewer.panel).to_contain_text(f"{2 * 2 * 2 * 16 * 4} bytes a token")
+
+
+def test_a_sum_in_a_shape_has_brackets(view):
+    viewer = view("onnx/net_llama_cache_dynamo")
+    expect(viewer.row("attention_mask")).to_contain_text("batch×(past+seq)")
+    expect(viewer.panel).to_contain_text("batch × (past + seq)")
 
 
 def test_search_and_the_raw_graph(view):
