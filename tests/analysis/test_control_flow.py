@@ -2,12 +2,16 @@
 
 import itertools
 
+import itertools
+
 import pytest
 
+from shapelens import load
 from shapelens.ir.values import NEVER
 from shapelens.symbolic import bounds, congruence, evaluate
 from tests.flow_graphs import COUNTED, GROW, branch, chain, double, from_data, is_long, keep, loop
 from tests.graphs import analysed, constant, function, model, node, spell
+from tests.models import model_path
 
 
 def shapes(analysis, *names):
@@ -294,3 +298,10 @@ def test_an_onnx_loop_is_solved_and_stacks_its_scan_outputs():
 def test_an_onnx_loop_that_computes_its_own_condition_is_solved():
     analysis = analysed(onnx_loop("following = Add i 1", "more = Less following steps", limit="_"))
     assert [analysis.evaluate(n=n).tensors["stacked"].shape for n in (0, 1, 50)] == [(1, 0), (1, 1), (50, 50)]
+
+
+def test_a_size_that_only_a_failing_trip_could_give_is_not_legal():
+    made = load(model_path("mindir/flow_while_data"))
+    analysis = made.symbolic({"x": "1,b", "matrix": "c,d"})
+    for b, c, d in itertools.product((2, 3), repeat=3):
+        assert analysis.evaluate(b=b, c=c, d=d).ok == made.infer({"x": (1, b), "matrix": (c, d)}).ok == (b == c)

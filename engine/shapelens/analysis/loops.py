@@ -12,6 +12,7 @@ from shapelens.analysis.widening import Widening
 from shapelens.ir.graph import Node
 from shapelens.ir.values import UNKNOWN
 from shapelens.rules.arguments import Values
+from shapelens.rules.joining import depends_on_data
 from shapelens.symbolic import Symbol
 
 if TYPE_CHECKING:
@@ -50,7 +51,10 @@ def generalise(interpreter: Interpreter, node: Node, first: Activation, frame: F
     calls = list(general.awaits.get(frame, {}).values())
     ending = fork and end_of_loop(state, first.arguments, calls, fork[1].guard, fresh)
     if not fork or not ending:
-        if fork and len(calls) == 1 and state.settle(first.arguments, calls[0]):
+        if fork and len(calls) == 1 and (looped := state.settle(first.arguments, calls[0])) is not None:
+            for arm in (arm for site in first.sites if site.node is fork[0].node for arm in site.arms):
+                if depends_on_data(arm.guard):
+                    arm.guard = looped
             frame = interpreter.frame(target, general=True)
             general = yield interpreter.activate(node, frame, state.pattern)
             fork = _exit_fork(general, frame)

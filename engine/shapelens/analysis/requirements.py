@@ -63,6 +63,7 @@ def requirements_of(paths: Paths, births: Mapping[Symbol, Birth]) -> list[Requir
     """In the order in which the nodes run."""
     timed: list[tuple[float, Requirement]] = []
     on_path: dict[Path, list[tuple[float, Requirement]]] = {}
+    by_coin = _asked_on_the_way(paths) if births else {}
     for activation, ways in paths.of.items():
         for path in ways:
             warning = not path.certain
@@ -75,7 +76,7 @@ def requirements_of(paths: Paths, births: Mapping[Symbol, Birth]) -> list[Requir
                 found += [
                     (time, each._replace(condition=condition))
                     for time, each in found
-                    if (condition := _whatever_the_data(each.condition, births)) is not True
+                    if (condition := _whatever_the_data(each.condition, births, by_coin)) is not True
                 ]
             timed += found
             if path.fork is not None:
@@ -86,12 +87,29 @@ def requirements_of(paths: Paths, births: Mapping[Symbol, Birth]) -> list[Requir
     return [requirement for _, requirement in timed]
 
 
-def _whatever_the_data(condition: Truth, births: Mapping[Symbol, Birth]) -> Truth:
+def _asked_on_the_way(paths: Paths) -> dict[Symbol, dict[Truth, None]]:
+    """For each symbol that decides a branch on data, what the inputs must satisfy for the arm that it picks."""
+    asked: dict[Symbol, dict[Truth, None]] = {}
+    for activation, ways in paths.of.items():
+        for path in ways:
+            if path.fork is not None and path.fork.parent.certain and len(coins := symbols_of(path.guard)) == 1:
+                with suppress(TooComplex):
+                    needs = _conjunction(need.condition for _, _, each in activation.notable for need in each.needs)
+                    if needs is not True:
+                        taken = all_of(path.condition, path.guard)
+                        asked.setdefault(next(iter(coins)), {})[implies(taken, needs)] = None
+    return asked
+
+
+def _whatever_the_data(
+    condition: Truth, births: Mapping[Symbol, Birth], by_coin: Mapping[Symbol, Iterable[Truth]]
+) -> Truth:
     """What the input sizes must allow, if any data is to meet a condition on sizes from data."""
     sizes = [each for each in symbols_of(condition) if each.origin is Origin.DATA]
     with suppress(TooComplex, ZeroDivisionError):
         if 0 < len(sizes) <= MAX_COINS and all(bounds(each) == (0, 1) for each in sizes):
-            # After a branch on data, a size is one of a few.
+            # After a branch on data, a size is one of a few, and each needs its arm to have run.
+            condition = all_of(condition, *(asked for each in sizes for asked in by_coin.get(each, ())))
             ways = (dict(zip(sizes, sides, strict=True)) for sides in itertools.product((0, 1), repeat=len(sizes)))
             return any_of(*(substitute(condition, way) for way in ways))
         if len(sizes) == 1 and sizes[0].low == 0 and sizes[0] in births:

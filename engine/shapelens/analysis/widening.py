@@ -74,16 +74,17 @@ class Widening:
             merge(a, b, note)
         return found
 
-    def settle(self, first: Values, following: Values) -> bool:
-        """Narrows each size that only the first trip changes to its two values. Whether there was one."""
+    def settle(self, first: Values, following: Values) -> Truth | None:
+        """Narrows each size that only the first trip changes to its two values. Gives the condition that it ran."""
         before, after = self.open_numbers(first), self.open_numbers(following)
         settled = [each for each in before if each in after and each in self._open and self._is_fixed(after[each])]
-        if settled:
-            looped = eq(self._fresh.make(self._node, at_most=1, hint="looped"), 1)
-            with suppress(TooComplex):
-                choices = {each: select(looped, after[each], before[each]) for each in settled}
-                self.pattern = tuple([substitute_in(value, choices) for value in self.pattern])
-        return bool(settled)
+        if not settled:
+            return None
+        looped = eq(self._fresh.make(self._node, at_most=1, hint="looped"), 1)
+        with suppress(TooComplex):
+            choices = {each: select(looped, after[each], before[each]) for each in settled}
+            self.pattern = tuple([substitute_in(value, choices) for value in self.pattern])
+        return looped
 
     def _moved(self, value: Value, trips: int) -> Value:
         return value if self.trip is None else substitute_in(value, {self.trip: self.trip + trips})
