@@ -2,8 +2,6 @@
 
 import itertools
 
-import itertools
-
 import pytest
 
 from shapelens import load
