@@ -42,7 +42,7 @@ class Graph:
         return path
 
 
-def transformer(nodes, edited=False, width=36):
+def transformer(nodes, edited=False, width=32):
     """Equal layers, each with weights of its own."""
     graph = Graph()
     add, x = graph.add, graph.input(width)

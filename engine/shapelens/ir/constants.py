@@ -10,7 +10,7 @@ from shapelens.ir.graph import Attribute
 from shapelens.ir.values import MAX_ELEMENTS, UNKNOWN, Constant, Element, Items, Scalar, Tensor, Undecided, Value
 from shapelens.symbolic import Condition, Expr
 
-MAX_FLOAT_ELEMENTS = 32
+MAX_FLOAT_ELEMENTS = 16
 """Scales and ranges are this short. Longer float tensors are weights, and reading them would only tell layers apart."""
 
 _STRUCT_CODES = {
