@@ -23,6 +23,8 @@ MODELS = {
     "whisper.onnx": "onnx/llm_whisper_merged",
     "float.onnx": "onnx/net_resnet_script",
     "int8.onnx": "onnx/net_resnet_quantised",
+    "bert.onnx": "onnx/net_bert_script",
+    "unet.onnx": "onnx/net_unet_script",
     "unet.ms": "lite/net_unet",
 }
 
@@ -49,6 +51,11 @@ def transcripts(*pages):
 def test_a_transcript_shows_what_the_command_prints(line, shown):
     printed = run(line, status=int(any("fix:" in each for each in shown))).splitlines()
     assert [each for each in shown if each not in printed] == []
+
+
+@pytest.mark.parametrize("line", [line for block in blocks("docs/export.md", "sh") for line in block.splitlines()])
+def test_the_export_examples_run(line):
+    assert re.search("Wrote|--inputShape", run(line))
 
 
 def test_the_python_examples_run(monkeypatch):

@@ -47,3 +47,9 @@ def test_names_stay_text_in_markdown(tmp_path):
 def test_having_nothing_to_check_is_an_error(tmp_path):
     result = run("check", save_conv(tmp_path / "m.onnx"))
     assert (result.exit_code, "no shapelens.toml" in result.output) == (2, True)
+
+
+@pytest.mark.parametrize(("size", "status"), [(248, 0), (250, 1)])
+def test_sizes_given_as_options_must_be_legal(size, status):
+    result = run("check", model_path("mindir/net_unet"), "--shape", f"1,3,{size},{size}")
+    assert (result.exit_code, "Sizes as given" in result.output) == (status, True)

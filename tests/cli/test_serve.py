@@ -68,3 +68,16 @@ def test_the_printed_address_works_on_another_host(tmp_path):
             assert httpx.get(f"{address}/healthz", timeout=60, trust_env=False).status_code == 200
         finally:
             serve.send_signal(signal.SIGINT)
+
+
+def test_view_opens_at_the_sizes_that_it_is_given(page):
+    command = [SHAPELENS, "view", model_path("mindir/net_unet"), "--no-browser", "--shape", "5,3,side,side"]
+    with subprocess.Popen(command, env=clean_environment(), stdout=subprocess.PIPE, text=True) as view:
+        try:
+            page.goto(view.stdout.readline().split()[1])
+            row = page.get_by_role("treeitem").filter(has_text="5×3×side×side")
+            row.wait_for()
+            assert "image" in row.inner_text()
+            page.goto("about:blank")
+        finally:
+            view.send_signal(signal.SIGINT)
