@@ -165,6 +165,48 @@ def test_tying_naming_and_keeping_dimensions(server, visit):
     expect(visit(url).row("mask")).to_have_text("mask i32 batch×seq")
 
 
+def test_one_click_ties_a_mask_that_is_broadcast_one_way(view):
+    viewer = view("lite/net_transformer")
+    expect(viewer.row("mask")).to_contain_text("mask_batch×")
+    viewer.button("Tie sizes").click()
+    expect(viewer.page.get_by_role("slider")).to_have_count(2)
+
+
+@pytest.mark.parametrize("name", UNETS)
+def test_freeing_a_fixed_size_and_tying_two_by_name(view, name):
+    viewer = view(name)
+    viewer.tab("Inputs")
+    viewer.button(re.compile("Free .* axis [13]")).click()
+    expect(viewer.panel).to_contain_text("c is 3")
+    viewer.page.get_by_label(re.compile(f"^\\w+ axis {2 if name.startswith('lite') else 3}$")).fill("h")
+    viewer.page.keyboard.press("Enter")
+    expect(viewer.rows.first).to_contain_text("h×h")
+
+
+@pytest.mark.parametrize("name", UNETS)
+def test_the_keyboard_the_raw_switch_and_a_link_in_every_format(view, visit, name):
+    viewer = view(name)
+    for key in ("ArrowDown", "ArrowDown", "r", "n"):
+        viewer.canvas.press(key)
+    expect(viewer.page.get_by_label("Raw")).to_be_checked()
+    expect(viewer.rows.first).to_contain_text(shape_of(name, 1, 3, 224, 224))
+    viewer.select("op:Concat")
+    chosen = viewer.page.get_by_role("treeitem", selected=True).text_content()
+    teammate = visit(viewer.address("node="))
+    expect(teammate.page.get_by_role("treeitem", selected=True)).to_have_text(chosen)
+    expect(teammate.page.get_by_label("Raw")).to_be_checked()
+    expect(teammate.page.locator(".minimap canvas")).to_be_visible()
+
+
+def test_an_integer_input_is_a_size_that_slides(view):
+    viewer = view("mindir/flow_while_grow")
+    viewer.size("count").fill("5")
+    expect(viewer.row("output.0")).to_have_text(re.compile(r"f32 \d+×\d+$"))
+    before = viewer.row("output.0").text_content()
+    viewer.size("count").fill("6")
+    expect(viewer.row("output.0")).not_to_have_text(before)
+
+
 def test_freeing_a_static_dimension_names_the_baked_constant(view):
     viewer = view("mindir/net_baked")
     viewer.button("Free one").click()
@@ -295,9 +337,9 @@ def test_a_name_that_looks_like_html_stays_text(server, visit, tmp_path):
     assert saved.page.locator("script:not([type])").count() == 0
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_no_serious_accessibility_finding(view, scheme):
-    viewer = view("mindir/net_unet", color_scheme=scheme)
+@pytest.mark.parametrize(("name", "scheme"), [*((name, "light") for name in UNETS), (UNETS[0], "dark")])
+def test_no_serious_accessibility_finding(view, name, scheme):
+    viewer = view(name, color_scheme=scheme)
     viewer.size("h").fill("66")
     viewer.select("op:Concat")
     expect(viewer.button("h = 64")).to_be_visible()

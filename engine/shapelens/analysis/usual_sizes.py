@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from shapelens.analysis.result import Analysis
 from shapelens.ir.values import Tensor
-from shapelens.symbolic import Dim, Origin, Symbol, evaluate, ge
+from shapelens.symbolic import Dim, Origin, Symbol, any_of, eq, evaluate, ge, symbols_of
 from shapelens.symbolic.program import Program
 from shapelens.symbolic.search import example
 
@@ -26,6 +26,12 @@ def ties(analysis: Analysis, program: Program) -> list[list[str]]:
         if op == "broadcast":
             steps = (program.steps[operand] for operand in operands)
             together.append([program.symbols[step[1]] for step in steps if step[0] == "symbol"])
+    # Where the contract says which side may be 1, the broadcast is simplified out of every shape.
+    for constraint in analysis.constraints:
+        if len(pair := list(symbols_of(constraint))) == 2:
+            same, (first, second) = eq(*pair), (eq(each, 1) for each in pair)
+            if constraint in (any_of(same, first), any_of(same, second)):
+                together.append(pair)
 
     groups: dict[str, set[str]] = {}
     for symbols in together:
