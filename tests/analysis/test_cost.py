@@ -9,7 +9,7 @@ from shapelens.reports.cost import cost_json, parse_bytes
 from shapelens.symbolic import evaluate
 from shapelens.types import FLOAT32
 from tests.flow_graphs import COUNTED, branch, from_data, is_long, keep, loop
-from tests.graphs import analysed, function, model
+from tests.graphs import analysed, constant, function, model
 from tests.models import model_names, model_path
 
 
@@ -147,3 +147,10 @@ def test_a_loops_peak_does_not_grow_with_its_trips():
 @pytest.mark.parametrize(("fact", "largest"), [("n <= 7", 7), ("n % 4 == 1", 9), ("n*n <= 30", 5), ("n >= 11", None)])
 def test_a_budget_keeps_to_what_is_assumed(fact, largest):
     assert analysed(dense(), assume=[fact]).cost.memory.largest(128 + 80 * 10) == ("n", largest)
+
+
+@pytest.mark.parametrize(("use", "learned"), [("y = Add x c", 40), ("y = Expand c size", 0)])
+def test_a_constant_vector_is_learned_unless_it_is_a_table_to_spread(use, learned):
+    vector = constant("c", f"float32[40]={','.join(['0.5'] * 40)}")
+    main = function("main(x) -> y", vector, "size = Shape x", use, format="onnx")
+    assert analysed(model("onnx", main, x="n,40")).cost.total.parameters == learned

@@ -9,6 +9,7 @@ from shapelens.analysis.tied_weights import tied_copies
 from shapelens.ir.constants import elements_of
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import CONSTANT, Model, Node
+from shapelens.ir.values import MAX_ELEMENTS
 from shapelens.rules import control
 from shapelens.rules.table import CONTROL, PLUMBING
 
@@ -28,7 +29,7 @@ def parameters_of(model: Model) -> list[Parameter]:
         if node.op.name == CONSTANT and isinstance(data := node.op.attributes.get("value"), TensorData):
             constants[node.key] = data
     users = _first_users(model, constants)
-    learned = {name: _learned(model, name, data) for name, data in constants.items()}
+    learned = {name: _learned(model, name, data, users.get(name)) for name, data in constants.items()}
     packed: dict[str, int] = {}
     storages = {op: model.operators.storage(op) for op in {node.op for node in model.nodes()}}
     for node in model.nodes():
@@ -55,13 +56,18 @@ def _bytes(data: TensorData) -> int:
     return data.stored_bytes if data.dtype is None or not data.dtype.bits else data.dtype.bytes_for(data.count)
 
 
-def _learned(model: Model, name: str, data: TensorData) -> int:
+def _learned(model: Model, name: str, data: TensorData, user: Node | None) -> int:
     weight = model.weights.get(name)
     if data.dtype is None or data.dtype.is_bool or not data.shape:
         return 0
     if data.dtype.is_integer:
         return data.count if data.dtype.bits <= 8 or name in model.quantisation else 0
-    return data.count if weight is not None or elements_of(data) is None else 0
+    if weight is not None:
+        return data.count
+    # A short constant vector that is spread out before any use is a table of frequencies or offsets.
+    is_spread = user is not None and model.operators.family(user.op) == "layout"
+    is_table = is_spread and max(data.shape) == data.count <= MAX_ELEMENTS
+    return 0 if is_table or elements_of(data) is not None else data.count
 
 
 def _first_users(model: Model, constants: dict[str, TensorData]) -> dict[str, Node]:
