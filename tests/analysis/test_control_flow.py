@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from shapelens import load
+from shapelens.analysis.explain import dimension_chain
 from shapelens.ir.values import NEVER
 from shapelens.symbolic import bounds, congruence, evaluate
 from tests.flow_graphs import COUNTED, GROW, branch, chain, double, from_data, is_long, keep, loop
@@ -303,3 +304,10 @@ def test_a_size_that_only_a_failing_trip_could_give_is_not_legal():
     analysis = made.symbolic({"x": "1,b", "matrix": "c,d"})
     for b, c, d in itertools.product((2, 3), repeat=3):
         assert analysis.evaluate(b=b, c=c, d=d).ok == made.infer({"x": (1, b), "matrix": (c, d)}).ok == (b == c)
+
+
+def test_a_main_function_that_calls_itself_is_analysed_and_explained():
+    main = function("main(a) -> out", *from_data("a", "c"), *branch("c", "main a", "double a"))
+    analysis = analysed(model("mindir", main, double, a="n,3"))
+    assert (analysis.root.target, shapes(analysis, "out")) == (main, ["2*n,3"])
+    assert dimension_chain(analysis, "out", 0)

@@ -69,13 +69,14 @@ class Interpreter:
         self._closures: dict[tuple[object, ...], Value] = {}
         self._clock = itertools.count()
         self._forks = self._waiting = self._steps = 0
+        self._entry = self.frame(model.main)
         self._budget = SPARE_STEPS + STEPS_PER_NODE * sum(len(each.nodes) for each in model.functions.values())
 
     def run(self, arguments: Values) -> Activation:
         main = self.model.main
         free = self.scopes.free_variables[main] if len(self.model.functions) > 1 else ()
         arguments = (UNKNOWN,) * len(free) + tuple(map(self.outcomes.intern, arguments))
-        stack, answer = [self.enter(main.nodes[0] if main.nodes else _ENTRY, self.frame(main), arguments)], None
+        stack, answer = [self.enter(main.nodes[0] if main.nodes else _ENTRY, self._entry, arguments)], None
         while True:
             try:
                 stack.append(stack[-1].send(answer))
@@ -232,6 +233,8 @@ class Interpreter:
             return done, self.fresh.renewed(done.results, done.first_symbol if since is None else since)
 
         outer = self._frames.find(target)
+        if outer is self._entry:  # If main calls itself, the loop starts at that call, and the root stays main's own.
+            outer = None
         if outer is not None and (outer.general or outer.forks < self._forks or outer.trip >= MAX_TRIPS or busy):
             again = Activation(target, arguments, len(self.fresh.births))
             again.awaits[outer] = {tuple(map(id, arguments)): arguments}
