@@ -71,8 +71,8 @@ def test_an_optional_keeps_its_type(tmp_path):
     text = """g (float[2] x) => (float[] y) <float[2] c = {1, 2}> {
         maybe = Optional(c) again = Identity(maybe) held = OptionalGetElement(again) y = Add(x, held) }"""
     model = from_text(text, tmp_path)
-    for fold in (False, True):
-        assert_same(run(exported(model, tmp_path, fold=fold), sample(2)), run(model, sample(2)))
+    for folds in (False, True):
+        assert_same(run(exported(model, tmp_path, fold=folds), sample(2)), run(model, sample(2)))
 
 
 def test_a_lite_model_is_refused_with_the_remedy(tmp_path):
