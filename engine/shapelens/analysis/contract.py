@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 from shapelens.analysis.contract_words import condition_words, sentences
 from shapelens.analysis.requirements import Requirement
 from shapelens.ir.graph import Node
+from shapelens.rules.joining import depends_on_data
 from shapelens.symbolic import (
     Condition,
     Dim,
     Expr,
-    Origin,
     Symbol,
     TooComplex,
     Truth,
@@ -21,7 +21,6 @@ from shapelens.symbolic import (
     implies,
     negate,
     select,
-    symbols_of,
 )
 from shapelens.symbolic.constraints import Constraints, Contradiction
 from shapelens.symbolic.rewrite import Rewriter
@@ -40,7 +39,7 @@ class Clause(NamedTuple):
 
     @property
     def depends_on_data(self) -> bool:
-        return any(found.origin is Origin.DATA for found in symbols_of(self.condition))
+        return depends_on_data(self.condition)
 
 
 class _Mode(NamedTuple):

@@ -21,6 +21,7 @@ from shapelens.analysis.widening import Widening
 from shapelens.ir.constants import lift
 from shapelens.ir.graph import CALL, OMITTED, Function, Model, Node, Operator
 from shapelens.ir.values import NEVER, NONE, UNKNOWN, Builtin, Closure, Closures, Tensor, Value
+from shapelens.nesting import run_nested
 from shapelens.rules.arguments import Values
 from shapelens.rules.context import Context
 from shapelens.rules.control import Call, Calling
@@ -76,18 +77,9 @@ class Interpreter:
         main = self.model.main
         free = self.scopes.free_variables[main] if len(self.model.functions) > 1 else ()
         arguments = (UNKNOWN,) * len(free) + tuple(map(self.outcomes.intern, arguments))
-        stack, answer = [self.enter(main.nodes[0] if main.nodes else _ENTRY, self._entry, arguments)], None
-        while True:
-            try:
-                stack.append(stack[-1].send(answer))
-                answer = None
-            except StopIteration as done:
-                stack.pop()
-                answer = done.value
-                if not stack:
-                    assert isinstance(answer, Activation)
-                    progress.begin("Working out the results")
-                    return answer
+        root = run_nested(self.enter(main.nodes[0] if main.nodes else _ENTRY, self._entry, arguments))
+        progress.begin("Working out the results")
+        return root
 
     def frame(self, target: Target, *, general: bool = False, trip: int = 0) -> Frame:
         return Frame(target, self._forks, self._waiting, trip, general)

@@ -24,7 +24,7 @@ MAX_PEAKS_IN_FORMULA = 6
 MAX_PEAKS_IN_CALLS = 1000
 """Each level of calls can multiply the candidates for the peak."""
 
-_HOLDERS = (control.make_tuple, control.partial, control.switch, control.switch_layer)
+_HOLDERS = (control.make_tuple, *control.CLOSURE_RULES)
 _UNKNOWN_BYTES = symbol("unknown", origin=Origin.DATA)
 
 _Buffers: TypeAlias = "int | list[_Buffers]"

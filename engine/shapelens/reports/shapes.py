@@ -20,7 +20,6 @@ from shapelens.symbolic import Condition, Expr, Symbol, bounds, minimum
 
 MAX_PROBLEMS_SHOWN = 10
 _FOLDED_FAMILIES = ("plumbing", "shape")
-_CLOSURE_RULES = (control.partial, control.switch, control.switch_layer)
 
 
 def tensor_json(info: TensorInfo, *, formulas: bool = True) -> dict[str, Any]:
@@ -127,7 +126,7 @@ def _titled(title: str, lines: list[str]) -> list[str]:
 
 
 def _is_folded(row: Row | None) -> bool:
-    return row is not None and (row.family in _FOLDED_FAMILIES or row.rule in _CLOSURE_RULES)
+    return row is not None and (row.family in _FOLDED_FAMILIES or row.rule in control.CLOSURE_RULES)
 
 
 def _holds_data(value: Value) -> bool:

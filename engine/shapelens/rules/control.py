@@ -134,3 +134,7 @@ def _gradient_of(value: Value) -> Value:
     if isinstance(value, Items):
         return Items(tuple(map(_gradient_of, value.items)), value.is_list)
     return Scalar(value.dtype) if isinstance(value, Scalar) else UNKNOWN
+
+
+CLOSURE_RULES = (partial, switch, switch_layer)
+"""They make or choose a function value, and compute nothing."""

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from shapelens.ir.values import Element, Tensor
+from shapelens.rules.joining import depends_on_data
 from shapelens.rules.math.elements import convert
-from shapelens.symbolic import Dim, Expr, Origin, TooComplex, lt, select, substitute, symbol, symbols_of
+from shapelens.symbolic import Dim, Expr, TooComplex, lt, select, substitute, symbol
 from shapelens.types import INT64
 
 PLACE = symbol("place in a series")
@@ -23,7 +24,7 @@ def with_series(x: Tensor, compute: Callable[[], Element]) -> Tensor:
         return x
     if not (type(series) is int or isinstance(series, Expr)):
         return x
-    return x if any(each.origin is Origin.DATA for each in symbols_of(series)) else replace(x, series=series)
+    return x if depends_on_data(series) else replace(x, series=series)
 
 
 def runs_along(x: Tensor, axis: int) -> bool:

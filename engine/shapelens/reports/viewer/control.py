@@ -10,14 +10,7 @@ from shapelens.analysis.scopes import Scopes
 from shapelens.ir.graph import CALL, Function, Model, Node
 from shapelens.rules import control
 
-_CLOSURE_RULES = (
-    control.partial,
-    control.identity,
-    control.switch,
-    control.switch_layer,
-    control.make_tuple,
-    control.gradient,
-)
+_CARRYING_RULES = (*control.CLOSURE_RULES, control.identity, control.make_tuple, control.gradient)
 
 
 class Target(NamedTuple):
@@ -63,7 +56,7 @@ class ControlFlow:
         for node in function.nodes:
             if node.op.name == CALL and node.inputs:
                 targets, condition = self._resolve(node.inputs[0], node.inputs[1:], producers)
-            elif node.inputs and node.inputs[0] in functions and (rule := self._rule(node)) not in _CLOSURE_RULES:
+            elif node.inputs and node.inputs[0] in functions and (rule := self._rule(node)) not in _CARRYING_RULES:
                 bodies = [functions[name] for name in node.inputs if name in functions]
                 targets = [Target(body, () if rule is control.branch else None) for body in bodies]
                 condition = node.inputs[-1] if rule is control.branch else None
@@ -112,7 +105,7 @@ class ControlFlow:
             rule = node and node.inputs and self._rule(node)
             if name in self._model.functions:
                 targets.append(Target(self._model.functions[name], given))
-            elif node is None or rule not in _CLOSURE_RULES or rule is control.gradient:
+            elif node is None or rule not in _CARRYING_RULES or rule is control.gradient:
                 break
             elif rule is control.partial:
                 pending.append((node.inputs[0], node.inputs[1:] + given))

@@ -23,7 +23,6 @@ from shapelens.reports.viewer.rows import (
 from shapelens.rules import control
 
 _READS_ONLY_SIZES = frozenset({"Shape", "TensorShape", "DynamicShape", "ShapeCalc", "Size", "Rank", "Numel"})
-_CLOSURE_RULES = (control.partial, control.switch, control.switch_layer)
 _REAL_WORK = frozenset({"matrix", "convolution", "training", "random", "control"})
 _MOST_WEIGHTS = 8
 
@@ -90,7 +89,7 @@ class Folder:
         found = self._model.operators.find(op)
         if found is None:
             self._rules[op] = None, True
-        elif found.family == "plumbing" or found.rule in _CLOSURE_RULES:
+        elif found.family == "plumbing" or found.rule in control.CLOSURE_RULES:
             self._rules[op] = found.rule, False
         else:
             self._rules[op] = None, found.family in _REAL_WORK
@@ -110,7 +109,7 @@ class Folder:
             port.sees = tuple(dict.fromkeys(row.operands))
         elif rule is control.get_item:
             return first is not None and self._pick(row, first, port)
-        elif rule in _CLOSURE_RULES and (type(port.value) is Closures or port.value in (UNKNOWN, NEVER)):
+        elif rule in control.CLOSURE_RULES and (type(port.value) is Closures or port.value in (UNKNOWN, NEVER)):
             port.sees = tuple(dict.fromkeys(row.operands))
         else:
             return False

@@ -10,6 +10,7 @@ from shapelens.analysis import Analysis
 from shapelens.ir import graph
 from shapelens.ir.graph import Function, Node
 from shapelens.ir.values import UNKNOWN, Monad
+from shapelens.nesting import run_nested
 from shapelens.reports.viewer.control import ControlFlow, Jump, Target
 from shapelens.reports.viewer.folding import Folder, settle_hosts
 from shapelens.reports.viewer.frames import Frames, Place
@@ -44,10 +45,13 @@ class _Inliner:
             if type(row.outputs[0].value) is Monad:
                 row.role, row.outputs[0].sees = PLUMBING, ()
         top = Place(self._root)
-        self._outputs(_run(self._body(model.main, top)) or ())
+        returned = run_nested(self._body(model.main, top))
+        self._outputs(returned or ())
         for function in model.functions.values():
             if function.name not in self._starts:
-                _run(self._enter(function, None, Place(self._frames.add(top, model.label(function.name), "function"))))
+                run_nested(
+                    self._enter(function, None, Place(self._frames.add(top, model.label(function.name), "function")))
+                )
         rows = folder.rows
         if len(model.functions) > 1:
             read = {port.maker for row in rows if row.role != PLUMBING for port in row.operands}
@@ -219,16 +223,3 @@ class _Inliner:
         self._folder.connect(row, returned or ports)
         row.inputs = [*ports, *returned]
         return row.outputs
-
-
-def _run(walk: Walk) -> Ports | None:
-    """Keeps its own stack, since calls nest as deep as a model is long."""
-    stack, result = [walk], None
-    while stack:
-        try:
-            stack.append(stack[-1].send(result))
-            result = None
-        except StopIteration as finished:
-            stack.pop()
-            result = finished.value
-    return result
