@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from shapelens.analysis.memory import Sizer
+from shapelens.ir.graph import producers_of
 from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import Tensor
 from shapelens.rules import control
+from shapelens.rules.layout.parts import concat
 from shapelens.symbolic import Dim, total
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ def _candidates(analysis: Analysis) -> Iterator[tuple[str, str, Tensor]]:
     for key, value in analysis.outputs.items():
         if isinstance(value, Tensor) and (name := by_stem.get(_stem(model.label(key)))):
             yield name, key, value
-    makers = {name: node for node in model.main.nodes for name in node.outputs}
+    makers = producers_of(model.main.nodes)
     pending, seen = list(model.main.outputs), set()
     while pending:
         if (key := pending.pop()) in seen or (node := makers.get(key)) is None:
@@ -68,7 +70,7 @@ def _candidates(analysis: Analysis) -> Iterator[tuple[str, str, Tensor]]:
         row = model.operators.find(node.op)
         if row and row.rule in (control.identity, control.make_tuple):
             pending += node.inputs if row.rule is control.make_tuple else node.inputs[:1]
-        elif row and node.op.name == "Concat" and node.inputs:
+        elif row and row.rule is concat and node.inputs:
             parts = (
                 makers[node.inputs[0]].inputs
                 if model.operators.packs_outputs and node.inputs[0] in makers

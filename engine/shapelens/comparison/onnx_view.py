@@ -15,7 +15,7 @@ from shapelens.errors import ModelFileError
 from shapelens.formats import decode
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.ir.data import TensorData, Weight
-from shapelens.ir.graph import CONSTANT, OMITTED, Model, Node, Operator
+from shapelens.ir.graph import CONSTANT, OMITTED, Model, Node, Operator, producers_of
 from shapelens.transform.graphs import with_nodes
 
 _IDENTITY, _ADD, _MATMUL = Operator("Identity"), Operator("Add"), Operator("MatMul")
@@ -68,7 +68,7 @@ class _Undoing:
         self.view = View(model)
         self.weights = dict(model.weights)
         self.replaced: dict[Node, list[Node]] = {}
-        self.producers = {name: node for node in model.nodes() for name in node.outputs if name}
+        self.producers = producers_of(model.nodes())
         self.readers = defaultdict(list)
         for node in model.nodes():
             for name in node.inputs:

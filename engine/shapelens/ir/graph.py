@@ -8,7 +8,7 @@ a call's first input is what it calls, and an operator with bodies takes them as
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -148,3 +148,8 @@ class Model:
     def nodes(self) -> Iterator[Node]:
         for function in self.functions.values():
             yield from function.nodes
+
+
+def producers_of(nodes: Iterable[Node]) -> dict[str, Node]:
+    """The node that makes each value, in the nodes' order."""
+    return {name: node for node in nodes for name in node.outputs if name != OMITTED}

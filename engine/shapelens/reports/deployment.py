@@ -9,7 +9,7 @@ from shapelens.analysis import Analysis
 from shapelens.analysis.names import listed
 from shapelens.analysis.wording import node_text, value_text
 from shapelens.errors import RequestError
-from shapelens.ir.graph import Model
+from shapelens.ir.graph import Model, producers_of
 from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import NEVER, VARYING, Repeated, Tensor, Unknown, Value
 from shapelens.symbolic import Origin, Symbol, symbols_of
@@ -40,7 +40,7 @@ def tool_arguments(analysis: Analysis) -> dict[str, str]:
 
 def dynamic_tensors(analysis: Analysis, model: Model) -> list[dict[str, str]]:
     """Those of `model`, which was made from the analysed one and has its names."""
-    names = dict.fromkeys([*model.main.inputs, *(name for node in model.nodes() for name in node.outputs if name)])
+    names = dict.fromkeys([*model.main.inputs, *producers_of(model.nodes())])
     gaps = {name: gap.reason for node, gap in analysis.gaps.items() for name in node.outputs}
     return [
         {"tensor": model.label(name) + key.removeprefix(name), "shape": value_text(analysis, part), "why": why}

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from shapelens.analysis import Analysis
 from shapelens.analysis.cost import Amount
 from shapelens.analysis.wording import node_name, shape_text
+from shapelens.ir.graph import producers_of
 from shapelens.ir.traversal import tensors_in
 
 _STARTS_A_FORMULA = tuple("=+-@\t\r\n＝＋－＠")
@@ -16,7 +17,7 @@ _STARTS_A_FORMULA = tuple("=+-@\t\r\n＝＋－＠")
 
 def tensors_csv(analysis: Analysis) -> str:
     model = analysis.model
-    producers = {name: node for node in model.nodes() for name in node.outputs}
+    producers = producers_of(model.nodes())
     rows: list[Sequence[object]] = []
     for name in dict.fromkeys([*model.main.inputs, *model.weights, *producers, *analysis.values]):
         node = producers.get(name)

@@ -8,13 +8,12 @@ from dataclasses import replace
 
 from shapelens.formats.editing import Editor, editor_for
 from shapelens.ir.constants import plain
-from shapelens.ir.graph import CALL, CONSTANT, Declared, Function, Model, Node, Operator
+from shapelens.ir.graph import CALL, CONSTANT, Declared, Function, Model, Node, Operator, producers_of
 from shapelens.ir.values import UNKNOWN, Monad, Tensor, Undecided, Value
 from shapelens.rules import control
 from shapelens.rules.table import CONTROL
 from shapelens.transform.graphs import (
     maybe_optional,
-    producers_of,
     pruned,
     renamed,
     rule_of,
@@ -81,7 +80,7 @@ def _number_in(value: Value, *, any_count: bool = False) -> int | float | None:
 
 
 def _without_decided_branches(model: Model, values: Mapping[str, Value]) -> Model:
-    producers = producers_of(model)
+    producers = producers_of(model.nodes())
     aliases: dict[str, str] = {}
 
     def number(name: str) -> int | float | None:
@@ -104,7 +103,7 @@ def _without_decided_branches(model: Model, values: Mapping[str, Value]) -> Mode
 
 def _with_direct_calls(model: Model) -> Model:
     """A call of a partial application becomes a call of its function."""
-    producers = producers_of(model)
+    producers = producers_of(model.nodes())
 
     def direct(node: Node) -> list[Node]:
         while node.op.name == CALL and (callee := producers.get(node.inputs[0])):

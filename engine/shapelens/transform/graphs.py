@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from shapelens.ir.graph import Function, Model, Node
+from shapelens.ir.graph import Function, Model, Node, producers_of
 from shapelens.rules import control
 from shapelens.rules.table import CONTROL, PLUMBING, Rule
 
@@ -54,13 +54,9 @@ def renamed(model: Model, aliases: Mapping[str, str]) -> Model:
     return with_functions(model, [replace(each, outputs=tuple(map(resolve, each.outputs))) for each in functions])
 
 
-def producers_of(model: Model) -> dict[str, Node]:
-    return {name: node for node in model.nodes() for name in node.outputs if name}
-
-
 def needed_names(model: Model) -> set[str]:
     """Every value, weight and function that the outputs rest on. Side effects count, since monads tie them in."""
-    producers = producers_of(model)
+    producers = producers_of(model.nodes())
     needed, waiting = set(), [model.main.name]
     while waiting:
         name = waiting.pop()

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 from shapelens import formats
 from shapelens.errors import ModelFileError
 from shapelens.ir.data import TensorData
-from shapelens.ir.graph import CONSTANT, Model
+from shapelens.ir.graph import CONSTANT, Model, producers_of
 from shapelens.ir.values import Tensor, Value
 from shapelens.symbolic import Expr
 from shapelens.transform.free.sizes import Freed
-from shapelens.transform.graphs import producers_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -24,7 +23,7 @@ _MAX_STEPS = 4
 class Contents:
     def __init__(self, model: Model, freed: Freed, values: Mapping[str, Value]) -> None:
         self._model, self._freed, self._values = model, freed, values
-        self.producers = producers_of(model)
+        self.producers = producers_of(model.nodes())
 
     def indices(self, name: str, steps: int = _MAX_STEPS) -> NDArray[Any] | None:
         """Integers at the old sizes. Analysis follows only short lists, so sums and joins are worked out here."""

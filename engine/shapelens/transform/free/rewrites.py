@@ -11,14 +11,14 @@ from shapelens.analysis.wording import node_text
 from shapelens.errors import ShapelensError
 from shapelens.formats.editing import Editor
 from shapelens.ir.data import TensorData
-from shapelens.ir.graph import CONSTANT, Model, Node
+from shapelens.ir.graph import CONSTANT, Model, Node, producers_of
 from shapelens.ir.values import Tensor, Value
 from shapelens.rules import control
 from shapelens.rules.arguments import elements_in
 from shapelens.symbolic import Dim, Symbol
 from shapelens.transform.free.placement import is_reshape
 from shapelens.transform.free.sizes import Freed
-from shapelens.transform.graphs import producers_of, pruned, rule_of, with_main
+from shapelens.transform.graphs import pruned, rule_of, with_main
 
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.FloorDiv: "//", ast.Mod: "%"}
 
@@ -44,7 +44,7 @@ class Rewrite(NamedTuple):
 
 
 def blame(model: Model, sizes: Iterable[Symbol], node: Node, reason: str) -> CannotFree:
-    producers = producers_of(model)
+    producers = producers_of(model.nodes())
     constants = []
     for name in node.inputs:
         if name in producers and rule_of(model, producers[name]) is control.identity and producers[name].inputs:
