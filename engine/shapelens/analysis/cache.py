@@ -11,7 +11,7 @@ from shapelens.ir.graph import producers_of
 from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import Tensor
 from shapelens.rules import control
-from shapelens.rules.layout.parts import concat
+from shapelens.rules.layout.parts import concat, join_sequence
 from shapelens.symbolic import Dim, total
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def _candidates(analysis: Analysis) -> Iterator[tuple[str, str, Tensor]]:
         row = model.operators.find(node.op)
         if row and row.rule in (control.identity, control.make_tuple):
             pending += node.inputs if row.rule is control.make_tuple else node.inputs[:1]
-        elif row and row.rule is concat and node.inputs:
+        elif row and row.rule in (concat, join_sequence) and node.inputs:
             parts = (
                 makers[node.inputs[0]].inputs
                 if model.operators.packs_outputs and node.inputs[0] in makers
