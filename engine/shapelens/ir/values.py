@@ -1,10 +1,13 @@
-"""Abstract values: what is known about a value without running the model. All are immutable and hashable."""
+"""Abstract values: what is known about a value without running the model. All are immutable and hashable.
+
+The common ones have `Final` fields instead of being frozen, since a frozen dataclass takes six times as long to make.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 from shapelens.ir.reals import Real
 from shapelens.symbolic import Condition, Dim, Expr, Origin, Truth, product, symbol
@@ -29,19 +32,19 @@ class Undecided(Exception):
     """A rule needs something that is not known. Its results become unknown, and the message says why."""
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Tensor:
-    dtype: DType | None
-    dims: Shape | None
+    dtype: Final[DType | None]
+    dims: Final[Shape | None]
     """None where the rank is unknown. Rules read `shape`, which gives up for them in that case."""
-    elements: tuple[Element, ...] | None = None
+    elements: Final[tuple[Element, ...] | None] = None
     """The contents in row-major order, for the small tensors of shape arithmetic."""
-    layout: str | None = None
-    extremes: tuple[Dim, Dim] | None = None
+    layout: Final[str | None] = None
+    extremes: Final[tuple[Dim, Dim] | None] = None
     """The least and greatest integer that it really holds unless empty, as for a range of positions."""
-    columns: tuple[tuple[Dim, Dim] | None, ...] | None = None
+    columns: Final[tuple[tuple[Dim, Dim] | None, ...] | None] = None
     """The extremes of each place on the last axis, for indices that were joined along it."""
-    series: Dim | None = None
+    series: Final[Dim | None] = None
     """The whole number that each element was cast from, as a formula of its place in row-major order."""
 
     @property
@@ -70,20 +73,20 @@ class Tensor:
         return Tensor(dtype or self.dtype, self.dims, None, self.layout)
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Scalar:
     """A plain number, as MindIR has beside tensors of rank 0."""
 
-    dtype: DType | None
-    value: Element = None
+    dtype: Final[DType | None]
+    value: Final[Element] = None
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Items:
     """A tuple or list of known length."""
 
-    items: tuple[Value, ...]
-    is_list: bool = False
+    items: Final[tuple[Value, ...]]
+    is_list: Final[bool] = False
 
 
 @dataclass(slots=True, frozen=True)

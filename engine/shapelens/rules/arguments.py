@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Callable
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeAlias
 
@@ -159,6 +160,7 @@ _CONVERTERS: dict[frozenset[object], Converter] = {
 }
 
 
+@cache
 def converter_for(annotation: object) -> Converter:
     members = _members(annotation)
     convert = _CONVERTERS.get(members - {NoneType}, lambda ctx, value: plain(value))

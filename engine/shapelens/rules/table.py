@@ -7,6 +7,7 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import CodeType
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from shapelens.ir.graph import Operator
@@ -32,16 +33,19 @@ class _Parameter(NamedTuple):
 
 @functools.cache
 def _parameters(rule: Rule) -> tuple[_Parameter, ...]:
-    found = list(inspect.signature(rule, eval_str=True).parameters.values())[1:]
-    return tuple(
-        _Parameter(
-            each.name,
-            converter_for(each.annotation),
-            each.default is not each.empty,
-            type(None) in getattr(each.annotation, "__args__", ()),
-        )
-        for each in found
-    )
+    module = inspect.unwrap(rule).__globals__
+    found = []
+    for each in list(inspect.signature(rule).parameters.values())[1:]:
+        annotation = eval(_compiled(each.annotation), module) if type(each.annotation) is str else each.annotation
+        takes_none = type(None) in getattr(annotation, "__args__", ())
+        found.append(_Parameter(each.name, converter_for(annotation), each.default is not each.empty, takes_none))
+    return tuple(found)
+
+
+@functools.cache
+def _compiled(annotation: str) -> CodeType:
+    """Rules share a few annotations, and compiling each anew would be a twentieth of a small model's time."""
+    return compile(annotation, "annotation", "eval")
 
 
 class Row(NamedTuple):

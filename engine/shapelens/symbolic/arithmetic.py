@@ -19,12 +19,12 @@ remembered = lru_cache(maxsize=2048)
 
 @remembered
 def add(left: Dim, right: Dim, sign: int) -> Dim:
-    return from_terms(add_to(terms_of(left), terms_of(right), sign))
+    return left if right == 0 else from_terms(add_to(terms_of(left), terms_of(right), sign))
 
 
 @remembered
 def multiply(left: Dim, right: Dim) -> Dim:
-    return from_terms(times(terms_of(left), terms_of(right)))
+    return left if right == 1 else from_terms(times(terms_of(left), terms_of(right)))
 
 
 def power(base: Dim, exponent: int) -> Dim:

@@ -10,7 +10,18 @@ from typing import Any, Generic, TypeVar
 
 from shapelens.symbolic.comparisons import entails, eq, ge
 from shapelens.symbolic.facts import bounds
-from shapelens.symbolic.formulas import Condition, Dim, Expr, Origin, Symbol, TooComplex, Truth, symbols_of
+from shapelens.symbolic.formulas import (
+    Condition,
+    Dim,
+    Expr,
+    Formula,
+    Origin,
+    Symbol,
+    TooComplex,
+    Truth,
+    symbols_of,
+    walk,
+)
 from shapelens.symbolic.knowledge import Knowledge, solved_for_atoms
 from shapelens.symbolic.logic import parts_of
 from shapelens.symbolic.rewrite import Rewriter
@@ -49,6 +60,9 @@ class Constraints(Generic[Source]):
             self._rewrite_all(self._widen)
             if list(self.others) == before:
                 break
+        least = (each == Solutions(each.low, None) for each, _ in self.solutions.values())
+        self._only_least_sizes = not self.ties and not self.others and all(least)
+        """As for most convolutional networks, whose formulas then need no rebuilding."""
 
     def conditions(self) -> dict[Truth, Source]:
         found: dict[Truth, Source] = {}
@@ -75,6 +89,8 @@ class Constraints(Generic[Source]):
 
     def simplify(self, formula: Any) -> Any:
         """A formula that equals this one wherever the conditions hold."""
+        if self._only_least_sizes and all(map(_is_plain, walk([formula]))):
+            return formula
         try:
             return self._widen(self._facts(self._narrow(self._tie(formula))))
         except (ZeroDivisionError, TooComplex):
@@ -180,6 +196,11 @@ class Constraints(Generic[Source]):
                     if isinstance(part, Condition):
                         self._facts.learn(part)
             self.others = dict(reversed(self.others.items()))
+
+
+def _is_plain(formula: Formula) -> bool:
+    """No lower bound on a symbol could make this operation simpler."""
+    return formula.kind in ("symbol", "sum") or (formula.kind == "//" and isinstance(formula.args[1], int))
 
 
 def _rewritten(condition: Condition, rewriter: Rewriter) -> Truth:

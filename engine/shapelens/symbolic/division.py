@@ -29,6 +29,8 @@ def floor_div(dividend: Dim, divisor: Dim) -> Dim:
         return dividend // divisor
     if not divisor:
         raise ZeroDivisionError(f"{dividend} is divided by zero")
+    if divisor == 1:
+        return dividend
     return _quotient(dividend, divisor) if divisor > 0 else floor_div(-dividend, -divisor)
 
 
