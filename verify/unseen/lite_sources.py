@@ -58,6 +58,8 @@ RECIPES = {
         {"template": ["batch", 3, "side", "side"], "scene": IMAGE["pixel_values"]},
         sizes("batch side h w", (2, 9, 16, 24), (1, 5, 5, 7), (3, 12, 21, 35), (1, 2, 16, 16)),
     ),
+    "denoising": module(phone.Denoising, {"spectrum": ["batch", 8, "seq"]}, tokens((2, 9), (1, 2), (3, 20), (1, 1))),
+    "low_light": module(phone.LowLight),
     "squeezebert": lambda: text(
         tf.SqueezeBertModel(tf.SqueezeBertConfig(embedding_size=16, max_position_embeddings=32, **ONE_LAYER)), opset=12
     ),

@@ -4,6 +4,7 @@ import json
 
 import mindspore_cells as own
 import mindspore_learners as more
+import mindspore_tasks as tasks
 from mindspore import nn
 from recipes import images, record_all, sizes, tokens
 
@@ -120,9 +121,30 @@ RECIPES = {
     "ghostnet": (lambda: models.ghostnet_050(num_classes=5), [IMAGE], PHOTOS[:2]),
     "sknet": (lambda: models.sknet.SKNet(models.sknet.SelectiveKernelBasic, [1] * 4, 5), [IMAGE], PHOTOS[:2]),
     "res2net": (lambda: models.res2net.Res2Net(models.res2net.Bottle2neck, [1] * 4, base_width=4), [IMAGE], PHOTOS),
+    "train_super_resolution": (own.training(tasks.SuperResolution, nn.Adam), [IMAGE], PICTURES),
+    "train_forecaster": (
+        own.training(tasks.Forecaster, nn.SGD),
+        [floats("batch", "seq", 2), floats("batch", "ahead")],
+        sizes("batch seq ahead", (2, 12, 3), (1, 7, 4), (3, 2, 1), (2, 6, 5)),
+    ),
+    "train_distiller": (own.training(tasks.Distiller, nn.SGD), [IMAGE], PICTURES[:3]),
+    "train_masked": (own.training(tasks.MaskedAutoencoder, nn.AdamWeightDecay), [IMAGE], PICTURES),
+    "train_molecule": (
+        own.training(tasks.Molecule, nn.Adam),
+        [integers("batch", "n"), floats("batch", "m", 3)],
+        sizes("batch n m", (2, 5, 5), (1, 1, 1), (3, 1, 4), (2, 3, 4)),
+    ),
+    "train_triplet": (own.training(tasks.Triplet, nn.Adagrad), [floats("n", 6), integers("n")], COUNTS),
+    "saliency": (tasks.Saliency, [IMAGE], PICTURES),
+    "beam_step": (
+        tasks.BeamStep,
+        [floats("batch", "beams", 9), floats("batch", "beams"), floats("rows", "seq")],
+        sizes("batch beams rows seq", (2, 3, 6, 4), (1, 1, 1, 1), (3, 2, 6, 9)),
+    ),
+    "anchors": (tasks.Anchors, [IMAGE], PICTURES[:3]),
 }
 ALSO_OLD = "deeplab video graph_attention deepfm pointnet roi_head physics warp train_quantiser train_volumetric"
-for name in ALSO_OLD.split():
+for name in [*ALSO_OLD.split(), "train_distiller", "saliency"]:
     RECIPES[name + "_ms20"] = RECIPES[name]
 
 

@@ -248,7 +248,18 @@ def glpn():
     return vision(tf.GLPNForDepthEstimation(tf.GLPNConfig(hidden_sizes=[8, 16], decoder_hidden_size=8, **blocks)))
 
 
+def swin2sr():
+    net = tf.Swin2SRForImageSuperResolution(tf.Swin2SRConfig(16, embed_dim=8, depths=[2], num_heads=[2], window_size=4))
+    return vision(net, 16, 24, images((2, 16, 24), (1, 8, 8), (3, 12, 20), (1, 9, 15), (1, 2, 8)))
+
+
+def low_light_dynamo():
+    at = images((2, 16, 24), (1, 6, 10), (3, 4, 14), (1, 9, 8), (1, 2, 4))
+    return plain(phone.LowLight(), IMAGE, at, dynamo=True, opset=21)
+
+
 RECIPES = [
+    *(swin2sr, low_light_dynamo),
     *(bart, roformer, convbert, mpnet, modernbert, opt_cache, gptj_cache, depth_anything, focalnet),
     *(efficientnet, wavlm, glpn),
     *(funnel, xlnet, long_t5, switch_transformer, yolos, vocoder),

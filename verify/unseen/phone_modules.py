@@ -109,3 +109,31 @@ class SiameseTracker(nn.Module):
         a, b = self.features(template).flatten(2), self.features(scene)
         match = (a.transpose(1, 2) @ b.flatten(2)).amax(1)
         return [b * match.view(b.shape[0], 1, b.shape[2], b.shape[3])]
+
+
+class Denoising(nn.Module):
+    """Spectral masking with a recurrent layer between strided convolutions."""
+
+    def __init__(self):
+        super().__init__()
+        self.down, self.up = nn.Conv2d(1, 4, (3, 2), (2, 1), (1, 0)), nn.ConvTranspose2d(4, 1, (4, 2), (2, 1), (1, 0))
+        self.memory = nn.LSTM(16, 16, batch_first=True)
+
+    def forward(self, spectrum):
+        x = f.elu(self.down(spectrum.unsqueeze(1)))
+        y = self.memory(x.flatten(1, 2).transpose(1, 2))[0].transpose(1, 2).reshape(x.shape)
+        return spectrum * self.up(x + y).sigmoid().squeeze(1)
+
+
+class LowLight(nn.Module):
+    """Curves estimated on a folded image, applied at full size."""
+
+    def __init__(self):
+        super().__init__()
+        self.body, self.pool = conv(12, 24, dilation=2), nn.AvgPool2d(3, 2, ceil_mode=True)
+
+    def forward(self, image):
+        x = torch.cat([image[:, :, i::2, j::2] for i in (0, 1) for j in (0, 1)], 1)
+        for curve in f.pixel_shuffle(self.body(x), 2).tanh().chunk(2, 1):
+            image = image + curve * (image * image - image)
+        return self.pool(f.pad(image, (1, 0, 2, 1), "reflect")).clamp(0, 1)
