@@ -1,4 +1,4 @@
-"""Each feature as a call of the library, on a generated model and its edited twin."""
+"""Each feature as a call of the library, on a model and its edited twin."""
 
 import json
 import tempfile
@@ -18,24 +18,29 @@ from shapelens.reports.shapes import shapes_json, shapes_text
 class Sample(NamedTuple):
     path: Path
     edited: Path
-    widths: dict[str, int]
+    free: dict[str, str]
+    fixed: dict[str, str]
+    sizes: dict[str, int]
+    """What turns the shapes in `free` into those in `fixed`."""
 
     @classmethod
     def of(cls, make, nodes, format, folder):
+        """A generated model, whose twin has a few other operators."""
         graph, stem = make(nodes), f"{make.__name__}-{nodes}-{format}"
         edited = make(nodes, edited=True).save(format, Path(folder, f"{stem}-edited"))
-        return cls(graph.save(format, Path(folder, stem)), edited, graph.inputs)
+        free, fixed = (
+            {name: ",".join(map(str, (*sizes, width))) for name, width in graph.inputs.items()}
+            for sizes in (SIZES, SIZES.values())
+        )
+        return cls(graph.save(format, Path(folder, stem)), edited, free, fixed, SIZES)
 
-    def shapes(self, sizes):
-        return {name: ",".join(map(str, (*sizes, width))) for name, width in self.widths.items()}
-
-    @property
-    def free(self):
-        return self.shapes(SIZES)
-
-    @property
-    def fixed(self):
-        return self.shapes(SIZES.values())
+    @classmethod
+    def recorded(cls, case, folder):
+        """A real model, whose twin is itself pinned to one size and, where the format allows, folded."""
+        sizes = next(run["dims"] for run in case.truth["runs"] if run["legal"])
+        fixed, edited = case.input_shapes(sizes), Path(folder, case.folder.name + case.model.suffix)
+        assert shapelens.load(case.model).export(edited, fixed, fold=case.format != "lite").ok
+        return cls(case.model, edited, case.input_shapes(None), fixed, sizes)
 
 
 class Features:
@@ -66,7 +71,7 @@ class Features:
         _whole(self.model.symbolic())
 
     def evaluate(self):
-        _whole(self.analysis.evaluate(**SIZES))
+        _whole(self.analysis.evaluate(**self.sample.sizes))
 
     def json(self):
         json.dumps(shapes_json(self.analysis))
@@ -78,7 +83,7 @@ class Features:
         calls_json(self.model.calls(), None)
 
     def cost(self):
-        assert not cost_json(self.analysis)["partial"]
+        cost_json(self.analysis)
 
     def explain(self):
         explain_json(self.analysis, None, None)

@@ -1,7 +1,8 @@
-"""Every feature through every interface that offers it, in wall milliseconds. `interfaces.py NODES...` sets the sizes.
+"""Every feature through every interface that offers it, in wall milliseconds. `interfaces.py FORMAT...` does a part.
 
-The models are generated transformers. The library and the command start from the file each time, REST from a stored
-version until its result is fetched, and the browser from the user's action until its result is on screen.
+Each format has a small network with a loop, a usual one, and a generated transformer of ten times the usual size. The
+library and the command start from the file each time, REST from a stored version until its result is fetched, and the
+browser from the user's action until its result is on screen.
 """
 
 import json
@@ -12,15 +13,22 @@ import time
 from collections import defaultdict
 from functools import partial
 
-from benchmarks.common import SHARED, oracle_python
+import shapelens
+from benchmarks.common import SHARED, cases, corpus, oracle_python
 from benchmarks.features import Features, Sample
 from benchmarks.first_graph import seconds_to_graph
-from benchmarks.generated import SIZES, SUFFIXES, transformer
+from benchmarks.generated import transformer
 from benchmarks.viewer_netron import SCREEN, opened
 from benchmarks.viewer_scale import SLIDE
 from tests.servers import Server, chromium
+from verify import unseen_models
 
-NODES = (100, 1000, 10_000)
+NETWORKS = {
+    "mindir": ("greedy_decoder", "ghostnet"),
+    "lite": ("flow_while", "squeezebert"),
+    "onnx": ("greedy_decoder", "mobilevit"),
+}
+LARGE_NODES = 10_000
 LIBRARY = ("read", "infer", "symbolic", "evaluate", "calls", "cost", "export", "diff")
 NETRON_TIMEOUT = 15
 PEERS = {"ort": "onnxruntime, symbolic", "onnx": "onnx (C++, no formulas)"}
@@ -33,6 +41,17 @@ def seconds(work, runs=1):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def samples_of(format, folder):
+    for name in (f"{format}/{network}" for network in NETWORKS[format]):
+        if not (SHARED / "conformance/cases" / name).exists():
+            unseen_models.record([name])
+            (case,) = corpus().find_cases(unseen_models.ROOT, [name])
+        else:
+            (case,) = cases(name)
+        yield Sample.recorded(case, folder)
+    yield Sample.of(transformer, LARGE_NODES, format, folder)
 
 
 def forget_models(server):
@@ -55,7 +74,7 @@ def command(sample, server):
     for feature, (name, *arguments) in {
         "infer": ["infer", *fixed],
         "symbolic": ["symbolic", *free],
-        "evaluate": ["explain", *free, *(f"--at={name}={size}" for name, size in SIZES.items())],
+        "evaluate": ["explain", *free, *(f"--at={name}={size}" for name, size in sample.sizes.items())],
         "calls": ["calls"],
         "cost": ["cost", *free],
         "export": ["export", *fixed, "-o", server.folder / f"pinned{sample.path.suffix}"],
@@ -88,6 +107,10 @@ def in_browser(sample, server, home):
         page.get_by_role("tab", name="Cost").click()
         page.get_by_role("button", name="Live memory along the graph").wait_for()
 
+    def calls():
+        page.get_by_role("tab", name="Calls").click()
+        page.get_by_role("heading", name="Call graph").wait_for()
+
     def export():
         page.get_by_role("button", name="Export", exact=True).click()
         page.get_by_role("dialog").get_by_role("link").first.wait_for()
@@ -98,6 +121,8 @@ def in_browser(sample, server, home):
     yield "open", taken
     yield "evaluate", min(page.evaluate(SLIDE, size) for size in (5, 6, 7)) / 1000
     yield "cost", seconds(cost)
+    if page.get_by_role("tab", name="Calls").count():
+        yield "calls", seconds(calls)
     page.get_by_role("button", name="Save or export").click()
     page.get_by_role("button", name="Export…").click()
     page.get_by_label("Pin the sizes").check()
@@ -132,10 +157,14 @@ def print_table(interface, rows, columns):
         print(f"| {feature} |", " | ".join(cell(times.get(column, "")) for column in columns), "|", flush=True)
 
 
-def main(sizes):
+def main(formats):
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server, chromium() as browser:
-        columns = [(format, nodes) for format in SUFFIXES for nodes in sizes]
-        samples = {(format, nodes): Sample.of(transformer, nodes, format, folder) for format, nodes in columns}
+        samples = {
+            (format, shapelens.load(sample.path).summary()["nodes"]): sample
+            for format in formats
+            for sample in samples_of(format, folder)
+        }
+        columns = list(samples)
         home = browser.new_page(viewport=SCREEN)
         home.goto(server.sign_in_link())
         home.goto("about:blank")
@@ -156,4 +185,4 @@ def main(sizes):
 
 
 if __name__ == "__main__":
-    main([int(each) for each in sys.argv[1:]] or NODES)
+    main(sys.argv[1:] or NETWORKS)
