@@ -7,15 +7,15 @@ from flatbuffers import Builder
 
 from shapelens.formats.lite.buffer import opened
 from shapelens.formats.lite.builder import place
-from shapelens.formats.lite.dtypes import id_of
+from shapelens.formats.lite.dtypes import DTYPES
 from shapelens.formats.lite.schema import IDENTIFIER, OPERATORS
-from shapelens.types import dtype_named
 
 TAGS = {name: tag for tag, name in OPERATORS.items()}
+TYPE_IDS = {dtype.name: number for number, dtype in DTYPES.items()}
 
 
 def tensor(*dims, dtype="float32", **fields):
-    return {"dataType": id_of(dtype_named(dtype)), **({"dims": dims} if dims else {}), **fields}
+    return {"dataType": TYPE_IDS[dtype], **({"dims": dims} if dims else {}), **fields}
 
 
 def constant(values, dtype="float32", **fields):
@@ -46,4 +46,4 @@ def save(path, meta_graph, identifier=IDENTIFIER):
 
 def unpack(path):
     with opened(path) as buffer:
-        return buffer.value("MetaGraph", buffer.root)
+        return buffer.value("MetaGraph", buffer.words[0])

@@ -5,8 +5,11 @@ import pytest
 from shapelens import formats
 from shapelens.analysis import analyse
 from shapelens.errors import ModelFileError
+from shapelens.formats.lite import reader
+from shapelens.formats.lite.buffer import opened
 from shapelens.formats.lite.reader import read
 from shapelens.formats.lite.schema import OPERATORS, fields_of
+from shapelens.formats.lite.tensors import all_tensors
 from shapelens.ir.data import FileRange, Quantisation
 from shapelens.ir.graph import Declared
 from shapelens.types import FLOAT32
@@ -28,7 +31,7 @@ def test_every_operator_reads_with_its_defaults(load):
     assert list(ops) == names
     assert ops["Flatten"] == {"axis": 1}
     assert ops["FormatTranspose"] == {"src_format": "NHWC", "dst_format": "NHWC"}
-    assert [field.name for field in fields_of("TopKFusion")] == ["sorted", "axis", "largest"]
+    assert list(fields_of("TopKFusion")) == ["sorted", "axis", "largest"]
 
 
 @pytest.mark.parametrize(
@@ -212,11 +215,44 @@ def test_an_obsolete_layout_is_refused_with_its_version_and_the_remedy(tmp_path,
         ([tensor(1), tensor()], [node("Abs", [0], [1]), node("Neg", [0], [1])], {}, "two places"),
         ([tensor(1), tensor(9, data=bytes(4)), tensor()], [node("Abs", [1], [2])], {}, "only 4 bytes"),
         ([tensor(*[1] * 65), tensor()], [node("Abs", [0], [1])], {}, "65 dimensions"),
+        ([tensor(1)], [node("Abs", [0], [])], {"subGraph": [{"nodeIndices": [0, 0]}]}, "listed twice"),
+        ([tensor(1), tensor(1, externalData=[{}, {}]), tensor()], [node("Abs", [1], [2])], {}, "several data files"),
     ],
 )
 def test_refusals(load, tensors, nodes, fields, message):
     with pytest.raises(ModelFileError, match=message):
         load(tensors, nodes, **fields)
+
+
+def patched(path, change):
+    """`change` is given the tensors' tables, and gives the offsets to write by their positions."""
+    data = bytearray(path.read_bytes())
+    with opened(path) as buffer:
+        for at, offset in change(all_tensors(buffer)).items():
+            struct.pack_into("<I", data, at, offset)
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("offset", [0, 6, 2**31, 2**32 - 4], ids=["to itself", "misaligned", "far", "backwards"])
+def test_an_offset_that_flatbuffers_forbids_is_refused(tmp_path, offset):
+    path = save(tmp_path / "model.ms", graph([tensor(2, 3), tensor()], [node("Abs", [0], [1])]))
+    with pytest.raises(ModelFileError, match="an offset points"):
+        read(patched(path, lambda tables: {tables.places("dims")[0]: offset}))
+
+
+@pytest.mark.parametrize(("field", "long"), [("name", "a" * 9000), ("quantParams", [{}] * 2000)])
+def test_a_shared_vector_cannot_multiply_the_work(tmp_path, field, long):
+    tensors = [tensor(1, **{field: long}), *[tensor(1, **{field: long[:1]})] * 100]
+    path = save(tmp_path / "model.ms", graph(tensors, [node("Abs", [0], [1])]))
+    with pytest.raises(ModelFileError, match="far more data than it holds"):
+        read(patched(path, lambda tables: {at: tables.column(field)[0] - at for at in tables.places(field)}))
+
+
+def test_tensors_have_a_limit(load, monkeypatch):
+    monkeypatch.setattr(reader, "MAX_TENSORS", 2)
+    with pytest.raises(ModelFileError, match="limit of 2 tensors"):
+        load([tensor(1)] * 3, [node("Abs", [0], [1])])
 
 
 @pytest.mark.parametrize("name", ["flow_tensor_list", "flow_nested"])

@@ -1,50 +1,41 @@
-"""Reads a FlatBuffer by our schema. The flatbuffers package has no verifier, so every offset is checked here."""
+"""Reads a FlatBuffer by our schema. The flatbuffers package has no verifier, so every offset is checked here.
+
+One field of many tables is read at a time, since a call for each table would cost more than the reading.
+"""
 
 from __future__ import annotations
 
 import mmap
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from operator import add, itemgetter
+from functools import cached_property, reduce
+from operator import add, or_
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from shapelens.errors import ModelFileError
-from shapelens.formats.lite.schema import OPERATORS, SCALARS, fields_of
-
-_unsigned = SCALARS["u32"].unpack_from
-_signed = SCALARS["i32"].unpack_from
-_short = struct.Struct("<H").unpack_from
-
-_SHORT_VECTORS = {code: [struct.Struct(f"<{count}{code}").unpack_from for count in range(8)] for code in "Iiqf"}
-_SHORT_BYTES = 64
+from shapelens.formats.lite.schema import OPERATORS, SCALARS, Field, fields_of
 
 # Vectors may be shared, so a small file could make us decode one long vector over and over.
 _DECODED_BYTES_PER_FILE_BYTE = 16
+_PAST_THE_END = "a vector runs past the end of the file"
 
 
 class Damaged(Exception):
     """Says what is wrong with the file; `opened` words it for the user."""
 
 
-class Plan(NamedTuple):
-    """How to read the tables that share one vtable."""
-
-    unpack: Callable[[Any, int], tuple[Any, ...]]
-    arrange: Callable[[tuple[Any, ...]], tuple[Any, ...]]
-    """Takes the values that are present, followed by `defaults`, to slot order."""
-    pointers: tuple[tuple[int, int], ...]
-    defaults: tuple[Any, ...]
-    has_unknown_fields: bool
-
-
 @contextmanager
 def opened(path: Path) -> Iterator[Buffer]:
     try:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            yield Buffer(data)
-    except (Damaged, struct.error, ValueError) as error:
+        with (
+            path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+            memoryview(data)[: len(data) & ~3].cast("I") as words,
+        ):
+            yield Buffer(data, words)
+    except (Damaged, struct.error, IndexError, ValueError) as error:
         reason = error if isinstance(error, Damaged) else "an offset points outside the file"
         raise ModelFileError(
             f"{path.name} is a damaged or truncated MindSpore Lite model ({reason}); copy or convert it again."
@@ -56,122 +47,144 @@ def opened(path: Path) -> Iterator[Buffer]:
 class Buffer:
     """Positions count from the start of the file, and 0 stands for an absent string, vector or table."""
 
-    def __init__(self, data: mmap.mmap) -> None:
+    def __init__(self, data: mmap.mmap, words: memoryview) -> None:
         self.data = data
+        self.words = words
         self.size = len(data)
-        self.root: int = _unsigned(data, 0)[0]
-        self._plans: dict[tuple[str, int], Plan] = {}
         self._budget = _DECODED_BYTES_PER_FILE_BYTE * self.size
 
-    def fields(self, table: str, at: int) -> list[Any]:
-        """A table's fields in slot order: scalars as values, the rest as positions."""
-        data = self.data
-        plan = self._plans.get((table, at - _signed(data, at)[0])) or self.plan(table, at)
-        unpack, arrange, pointers, defaults, _ = plan
-        values = [*arrange(unpack(data, at) + defaults)]
-        for slot, offset in pointers:
-            values[slot] += at + offset
-        return values
+    @cached_property
+    def graph(self) -> dict[str, Any]:
+        """The root's scalars as values, and its other fields as positions."""
+        root = Tables(self, "MetaGraph", _aligned([self.words[0]]))
+        return {name: root.column(name)[0] for name in fields_of("MetaGraph")}
 
-    def plan(self, table: str, at: int) -> Plan:
-        key = table, at - _signed(self.data, at)[0]
-        plan = self._plans.get(key)
-        if plan is None:
-            plan = self._plans[key] = self._make_plan(*key)
-        return plan
-
-    def pointer(self, table: str, at: int, field: str) -> int:
-        """Where the offset of a string, vector or table field stands."""
-        fields = fields_of(table)
-        return next((at + offset for slot, offset in self.plan(table, at).pointers if fields[slot].name == field), 0)
-
-    def _make_plan(self, table: str, vtable: int) -> Plan:
-        if vtable < 0:
-            raise Damaged("an offset points outside the file")
-        count = max(_short(self.data, vtable)[0] // 2 - 2, 0)
-        self._spend(2 * count)
-        offsets = struct.unpack_from(f"<{count}H", self.data, vtable + 4)
-        fields = fields_of(table)
-        present = sorted((offset, slot) for slot, offset in enumerate(offsets[: len(fields)]) if offset)
-        layout, end = "<4x", 4
-        for offset, slot in present:
-            if offset < end:
-                raise Damaged(f"the fields of a {table} overlap")
-            scalar = SCALARS.get(fields[slot].kind, SCALARS["u32"])
-            layout += f"{offset - end}x{scalar.format[-1]}"
-            end = offset + scalar.size
-        found = {slot: index for index, (_, slot) in enumerate(present)}
-        order = [found.get(slot, len(present) + slot) for slot in range(len(fields))]
-        return Plan(
-            struct.Struct(layout).unpack_from,
-            itemgetter(*order) if len(order) > 1 else lambda values: values[: len(order)],
-            tuple((slot, offset) for offset, slot in present if fields[slot].kind not in SCALARS),
-            tuple(field.default for field in fields),
-            any(offsets[len(fields) :]),
-        )
-
-    def _spend(self, size: int) -> None:
+    def spend(self, size: int) -> None:
         self._budget -= size
         if self._budget < 0:
             raise Damaged("it refers to far more data than it holds")
 
     def length(self, at: int, item_size: int = 1) -> int:
         """A vector's length, once it is known to lie within the file."""
-        if not at:
-            return 0
-        count: int = _unsigned(self.data, at)[0]
+        count = self.words[at >> 2] if at else 0
         if at + 4 + count * item_size > self.size:
-            raise Damaged("a vector runs past the end of the file")
+            raise Damaged(_PAST_THE_END)
         return count
 
-    def numbers(self, at: int, code: str = "I", item_size: int = 4) -> tuple[Any, ...]:
-        if not at:
-            return ()
-        count: int = _unsigned(self.data, at)[0]
-        if count < len(_SHORT_VECTORS[code]):
-            return _SHORT_VECTORS[code][count](self.data, at + 4)
-        self._spend(self.length(at, item_size) * item_size)
-        return struct.unpack_from(f"<{count}{code}", self.data, at + 4)
-
     def blob(self, at: int) -> bytes:
-        if not at:
-            return b""
-        count = _unsigned(self.data, at)[0]
-        if at + 4 + count > self.size or count > _SHORT_BYTES:
-            self._spend(self.length(at))
+        self.spend(count := self.length(at))
         return self.data[at + 4 : at + 4 + count]
 
-    def text(self, at: int) -> str:
-        return self.blob(at).decode(errors="replace")
-
-    def tables(self, at: int) -> list[int]:
-        offsets = self.numbers(at)
-        return list(map(add, offsets, range(at + 4, at + 4 + 4 * len(offsets), 4)))
+    def items(self, at: int) -> list[int]:
+        """Where the tables of a vector are."""
+        offsets = self.value("[u32]", at)
+        return _aligned(list(map(add, offsets, range(at + 4, at + 4 + 4 * len(offsets), 4))))
 
     def item(self, at: int, index: int) -> int:
-        """One table of a vector."""
-        if index >= self.length(at, 4):
-            raise Damaged("a vector is too short")
-        offset: int = _unsigned(self.data, at + 4 + 4 * index)[0]
-        return at + 4 + 4 * index + offset
+        return at + 4 + 4 * index + self.words[(at >> 2) + 1 + index]
+
+    def first_items(self, vectors: Sequence[int]) -> list[int]:
+        """Where the first table of each vector is. The others count as read, for whoever reads them later."""
+        counts = self._counts(vectors, 4)
+        return _aligned([count and self.item(at, 0) for at, count in zip(vectors, counts, strict=True)])
 
     def value(self, kind: str, at: int) -> Any:
-        """All that lies at a position: tables as dicts without their absent pointers, and vectors as tuples."""
-        if kind == "str":
-            return self.text(at)
-        if kind == "[u8]":
-            return self.blob(at)
-        if kind.startswith("["):
-            item = kind[1:-1]
-            if item in SCALARS:
-                return self.numbers(at, SCALARS[item].format[-1], SCALARS[item].size)
-            return tuple(self.value(item, each) for each in self.tables(at))
-        table: dict[str, Any] = {}
-        for field, value in zip(fields_of(kind), self.fields(kind, at), strict=True):
-            if field.kind in SCALARS:
-                table[field.name] = value
-            elif value and field.kind != "union":
-                table[field.name] = self.value(field.kind, value)
-            elif value and table["tag"] in OPERATORS:
-                table[field.name] = self.value(OPERATORS[table["tag"]], value)
-        return table
+        return self.values(kind, [at])[0]
+
+    def values(self, kind: str, positions: Sequence[int]) -> list[Any]:
+        """All that lies at each position: tables as dicts without their absent pointers, and vectors as tuples."""
+        data, item = self.data, kind[1:-1]
+        if kind in ("str", "[u8]"):
+            counts = self._counts(positions, 1)
+            if max(map(add, positions, counts), default=0) + 4 > self.size:
+                raise Damaged(_PAST_THE_END)
+            blobs = [data[at + 4 : at + 4 + count] for at, count in zip(positions, counts, strict=True)]
+            return [blob.decode("utf-8", "replace") for blob in blobs] if kind == "str" else blobs
+        if not kind.startswith("["):
+            return Tables(self, kind, positions).dicts()
+        if item not in SCALARS:
+            return [tuple(self.values(item, self.items(at))) if at else () for at in positions]
+        counts, code = self._counts(positions, SCALARS[item].size), SCALARS[item].format[-1]
+        unpackers = {count: struct.Struct(f"<4x{count}{code}").unpack_from for count in set(counts)}
+        return [unpackers[count](data, at) for at, count in zip(positions, counts, strict=True)]
+
+    def _counts(self, vectors: Sequence[int], item_size: int) -> list[int]:
+        words = self.words
+        counts = [at and words[at >> 2] for at in vectors]
+        self.spend(sum(counts) * item_size)
+        return counts
+
+
+class Tables:
+    """Tables of one kind. An absent one has every default."""
+
+    def __init__(self, buffer: Buffer, kind: str, positions: Sequence[int]) -> None:
+        words = buffer.words
+        self.positions = positions
+        self._buffer = buffer
+        self._fields = fields_of(kind)
+        # The distance to a vtable is signed, which the mask allows for.
+        self._vtables = [at and (at - words[at >> 2]) & 0xFFFFFFFF for at in positions]
+        self._layouts = {vtable: self._layout(vtable) for vtable in set(self._vtables)}
+
+    def _layout(self, vtable: int) -> tuple[int, ...]:
+        """The offset of each slot's field, or 0."""
+        size = struct.unpack_from("<H", self._buffer.data, vtable)[0] if vtable else 0
+        _require_aligned(vtable | size, 2)
+        self._buffer.spend(size)
+        offsets = struct.unpack_from(f"<{size // 2}H", self._buffer.data, vtable)[2:]
+        return offsets + (0,) * (len(self._fields) - len(offsets))
+
+    def _offsets(self, field: Field) -> Iterator[tuple[int, int]] | None:
+        """Each table's position, and the field's offset in it. None if no table has the field."""
+        offsets = {vtable: layout[field.slot] for vtable, layout in self._layouts.items()}
+        if not (joined := reduce(or_, offsets.values(), 0)):
+            return None
+        _require_aligned(joined, min(SCALARS.get(field.kind, SCALARS["u32"]).size, 4))
+        return zip(self.positions, map(offsets.__getitem__, self._vtables), strict=True)
+
+    def column(self, name: str) -> list[Any]:
+        """One field of each table: a scalar's value, or else the position of what it points to."""
+        field, data, words = self._fields[name], self._buffer.data, self._buffer.words
+        offsets, default = self._offsets(field), field.default
+        if offsets is None:
+            return [default] * len(self.positions)
+        if field.kind in SCALARS:
+            unpack = SCALARS[field.kind].unpack_from
+            return [unpack(data, at + offset)[0] if offset else default for at, offset in offsets]
+        # An offset may not point at itself, so a zero is made to fail as a misaligned one does.
+        return _aligned([offset and at + offset + (words[(at + offset) >> 2] or 1) for at, offset in offsets])
+
+    def values(self, name: str) -> list[Any]:
+        """What one field of each table points to. An absent string or vector is empty."""
+        return self._buffer.values(self._fields[name].kind, self.column(name))
+
+    def places(self, name: str) -> list[int]:
+        """Where the field itself stands in each table, or 0."""
+        offsets = self._offsets(self._fields[name])
+        return [0] * len(self.positions) if offsets is None else [offset and at + offset for at, offset in offsets]
+
+    def has_unknown_fields(self, index: int) -> bool:
+        return any(self._layouts[self._vtables[index]][len(self._fields) :])
+
+    def dicts(self) -> list[dict[str, Any]]:
+        tables: list[dict[str, Any]] = [{} for _ in self.positions]
+        for name, field in self._fields.items():
+            column = self.column(name)
+            values = column if field.kind in (*SCALARS, "union") else self._buffer.values(field.kind, column)
+            for table, at, value in zip(tables, column, values, strict=True):
+                if field.kind != "union" and (at or field.kind in SCALARS):
+                    table[name] = value
+                elif at and table["tag"] in OPERATORS:
+                    table[name] = self._buffer.value(OPERATORS[table["tag"]], at)
+        return tables
+
+
+def _aligned(positions: list[int]) -> list[int]:
+    _require_aligned(reduce(or_, positions, 0), 4)
+    return positions
+
+
+def _require_aligned(number: int, size: int) -> None:
+    if number % size:
+        raise Damaged("an offset points where nothing can start")

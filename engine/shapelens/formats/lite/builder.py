@@ -1,4 +1,4 @@
-"""The inverse of `Buffer.value`: puts nested dicts and tuples into a FlatBuffer."""
+"""The inverse of `Buffer.values`: puts nested dicts and tuples into a FlatBuffer."""
 
 from __future__ import annotations
 
@@ -28,18 +28,18 @@ def place(builder: Builder, kind: str, value: Any) -> int:
         return int(builder.CreateByteVector(value))
     if kind.startswith("["):
         return _vector(builder, kind[1:-1], value)
-    present = [(slot, field) for slot, field in enumerate(fields_of(kind)) if field.name in value]
+    present = {field: value[name] for name, field in fields_of(kind).items() if name in value}
     children = {
-        slot: place(builder, OPERATORS[value["tag"]] if field.kind == "union" else field.kind, value[field.name])
-        for slot, field in present
+        field: place(builder, OPERATORS[value["tag"]] if field.kind == "union" else field.kind, child)
+        for field, child in present.items()
         if field.kind not in SCALARS
     }
     builder.StartObject(len(fields_of(kind)))
-    for slot, field in present:
-        if slot in children:
-            builder.PrependUOffsetTRelativeSlot(slot, children[slot], 0)
+    for field, scalar in present.items():
+        if field in children:
+            builder.PrependUOffsetTRelativeSlot(field.slot, children[field], 0)
         else:
-            builder.PrependSlot(_FLAGS[field.kind], slot, value[field.name], field.default)
+            builder.PrependSlot(_FLAGS[field.kind], field.slot, scalar, field.default)
     return int(builder.EndObject())
 
 

@@ -8,7 +8,7 @@ from shapelens.types import DType
 TENSOR_LIST = 17
 
 # Ids above 44 moved between releases, and a file need not say which release wrote it.
-_DTYPES = {
+DTYPES = {
     12: types.STRING,
     30: types.BOOL,
     31: types.INT32,
@@ -26,12 +26,7 @@ _DTYPES = {
     43: types.FLOAT32,
     44: types.FLOAT64,
 }
-_IDS = {dtype: number for number, dtype in _DTYPES.items()}
 
 
 def dtype_of(number: int) -> DType | None:
-    return _DTYPES.get(number)
-
-
-def id_of(dtype: DType) -> int | None:
-    return _IDS.get(dtype)
+    return DTYPES.get(number)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from shapelens.errors import ModelFileError
 from shapelens.formats.arrays import raw_array
-from shapelens.formats.lite.buffer import Damaged, opened
-from shapelens.formats.lite.tensors import StoredTensor, string_offsets, tensors_at
+from shapelens.formats.lite.buffer import Damaged, Tables, opened
+from shapelens.formats.lite.tensors import string_offsets
 from shapelens.ir.data import TensorData, Weight
 from shapelens.ir.graph import Model
 
@@ -64,9 +64,9 @@ def dequantised(model: Model, weight: Weight) -> NDArray[Any]:
     if weight.name not in model.quantisation:
         return stored
     with opened(model.files[0]) as buffer:
-        tensor = StoredTensor(*buffer.fields("Tensor", buffer.item(tensors_at(buffer), int(weight.name))))
-        clusters = buffer.numbers(tensor.quant_clusters, "f")
-        means = [buffer.value("QuantParam", at)["meanCorr"] for at in buffer.tables(tensor.quant_params)]
+        tensor = Tables(buffer, "Tensor", [buffer.item(buffer.graph["allTensors"], int(weight.name))])
+        [clusters], [parameters] = tensor.values("quantClusters"), tensor.column("quantParams")
+        means = Tables(buffer, "QuantParam", buffer.items(parameters)).column("meanCorr")
     if clusters:
         return np.array(clusters, np.float32)[stored.astype(np.int32) + 128]
     quantisation = model.quantisation[weight.name]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from pathlib import Path
 from struct import Struct
@@ -66,7 +67,7 @@ _TABLES.update((name, fields) for _, name, fields in _OPERATOR_ROWS)
 
 
 class Field(NamedTuple):
-    name: str
+    slot: int
     kind: str
     """A key of `SCALARS`, or what the field points to: `str`, `[kind]`, a table's name or `union`."""
     default: float
@@ -79,25 +80,19 @@ def enum_name(enum: str, value: int) -> str:
 
 
 @cache
-def fields_of(table: str) -> tuple[Field, ...]:
-    return tuple(map(_field, _TABLES[table].split()))
+def fields_of(table: str) -> dict[str, Field]:
+    return {re.split("[:=]", text)[0]: _field(slot, text) for slot, text in enumerate(_TABLES[table].split())}
 
 
-@cache
-def pointers_of(table: str) -> tuple[tuple[int, str], ...]:
-    """The slot and kind of each field that is not a scalar."""
-    return tuple((slot, field.kind) for slot, field in enumerate(fields_of(table)) if field.kind not in SCALARS)
-
-
-def _field(text: str) -> Field:
+def _field(slot: int, text: str) -> Field:
     declaration, _, default = text.partition("=")
-    name, _, kind = declaration.partition(":")
+    kind = declaration.partition(":")[2]
     enum = kind if kind in ENUMS else None
     if enum:
         kind = "i32" if enum == "Format" else "i8"
     kind = kind or "i64"
     if kind not in SCALARS:
-        return Field(name, kind, 0, None)
+        return Field(slot, kind, 0, None)
     # Going through the bytes makes a default equal to the same value stored in a file.
     number = float(default or 0) if kind.startswith("f") else int(default or 0)
-    return Field(name, kind, SCALARS[kind].unpack(SCALARS[kind].pack(number))[0], enum)
+    return Field(slot, kind, SCALARS[kind].unpack(SCALARS[kind].pack(number))[0], enum)

@@ -1,75 +1,72 @@
-"""Lite's tensors: what is declared about them, where their contents are, and how they are quantised."""
+"""Lite's tensors: what is declared about them and where their contents are."""
 
 from __future__ import annotations
 
 import math
 import struct
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from shapelens.formats.beside import DataFiles
-from shapelens.formats.lite.buffer import Buffer, Damaged, opened
+from shapelens.formats.lite.buffer import Buffer, Damaged, Tables
 from shapelens.formats.lite.dtypes import TENSOR_LIST, dtype_of
 from shapelens.formats.lite.schema import enum_name
-from shapelens.ir.data import INLINE_BYTES, MAX_RANK, FileRange, Quantisation, TensorData, is_possible
-from shapelens.ir.graph import Declared, Node
+from shapelens.ir.data import INLINE_BYTES, MAX_RANK, FileRange, TensorData, is_possible
+from shapelens.ir.graph import Declared
 from shapelens.types import STRING, DType
 
 _COMPUTED = 2
 """The `nodeType` of a node's result."""
 
 
-class StoredTensor(NamedTuple):
-    """A Tensor table, with positions in place of its strings and vectors."""
-
+@dataclass(slots=True)
+class StoredTensor:
     node_type: int
     data_type: int
-    dims: int
     format: int
-    ref_count: int
-    offset: int
-    data: int
-    quant_params: int
-    quant_clusters: int
-    name: int
     huffman: bool
     compression: int
-    external_data: int
+    data_at: int
+    external_data_at: int
+    dims: tuple[int, ...]
+    bits: int
+    quant_params_at: int
+    """0 unless there is a parameter."""
+
+    @property
+    def layout(self) -> str | None:
+        return enum_name("Format", self.format) if len(self.dims) == 4 else None
 
 
-def tensors_at(buffer: Buffer) -> int:
-    """Where the vector of all tensors is."""
-    _, _, _, _, _, _, _, at, *_ = buffer.fields("MetaGraph", buffer.root)
-    return int(at)
+def all_tensors(buffer: Buffer) -> Tables:
+    return Tables(buffer, "Tensor", buffer.items(buffer.graph["allTensors"]))
 
 
-def dims_of(buffer: Buffer, tensor: StoredTensor) -> tuple[int, ...]:
-    dims = buffer.numbers(tensor.dims, "i")
-    if len(dims) > MAX_RANK:
-        raise Damaged(f"a tensor has {len(dims)} dimensions")
-    return dims
-
-
-def layout_of(tensor: StoredTensor, rank: int) -> str | None:
-    return enum_name("Format", tensor.format) if rank == 4 else None
+def stored_tensors(buffer: Buffer, tables: Tables) -> list[StoredTensor]:
+    plain = "nodeType", "dataType", "format", "enableHuffmanCode", "weightQuantCompressType", "data", "externalData"
+    dims = tables.values("dims")
+    if (rank := max(map(len, dims), default=0)) > MAX_RANK:
+        raise Damaged(f"a tensor has {rank} dimensions")
+    vectors = tables.column("quantParams")
+    firsts = buffer.first_items(vectors)
+    bits = Tables(buffer, "QuantParam", firsts).column("numBits")
+    filled = [first and at for first, at in zip(firsts, vectors, strict=True)]
+    return list(map(StoredTensor, *map(tables.column, plain), dims, bits, filled))
 
 
 def declared_input(buffer: Buffer, tensor: StoredTensor) -> Declared:
     """In an input, 0 is a free dimension just as -1 is."""
     if tensor.data_type == TENSOR_LIST:
-        return declared_list(buffer.blob(tensor.data))
-    shape = tuple(size if size > 0 else None for size in dims_of(buffer, tensor))
-    return Declared("tensor", dtype_of(tensor.data_type), shape, layout=layout_of(tensor, len(shape)))
+        return declared_list(buffer.blob(tensor.data_at))
+    shape = tuple(size if size > 0 else None for size in tensor.dims)
+    return Declared("tensor", dtype_of(tensor.data_type), shape, layout=tensor.layout)
 
 
 def declared_result(data_type: int, dims: tuple[int, ...]) -> Declared:
     """No dims and [-1] both mean that the converter did not infer the shape, so neither is read as a rank."""
-    shape = None if dims in ((), (-1,)) else _with_free(dims)
+    shape = None if dims in ((), (-1,)) else tuple(size if size >= 0 else None for size in dims)
     return Declared("tensor", dtype_of(data_type), shape)
-
-
-def _with_free(dims: tuple[int, ...]) -> tuple[int | None, ...]:
-    return tuple(size if size >= 0 else None for size in dims)
 
 
 def declared_list(data: bytes) -> Declared:
@@ -107,81 +104,50 @@ def string_offsets(data: bytes) -> tuple[int, ...]:
 
 
 def constant_data(buffer: Buffer, tensor: StoredTensor, path: Path, data_files: DataFiles) -> TensorData:
-    dtype, dims = dtype_of(tensor.data_type), dims_of(buffer, tensor)
-    if min(dims, default=0) < 0:
-        raise Damaged("a tensor of unknown shape is read, but nothing computes it")
-    if not is_possible(dims):
-        raise Damaged(f"a constant has the impossible shape {list(dims[:8])}")
-    encoding = _encoding(buffer, tensor, dtype)
+    dims, at = tensor.dims, tensor.data_at
+    dtype, encoding, needed = _form(tensor.data_type, dims, tensor.huffman, tensor.compression, tensor.bits)
     content: bytes | FileRange | None = None
-    if length := buffer.length(tensor.data):
-        content = buffer.blob(tensor.data) if length <= INLINE_BYTES else FileRange(path, tensor.data + 4, length)
-    elif externals := buffer.tables(tensor.external_data):
-        _, location, offset, length = buffer.fields("ExternalData", externals[0])
-        content = data_files.content(buffer.text(location), offset, None if length < 0 else length)
+    if length := buffer.length(at):
+        content = buffer.blob(at) if length <= INLINE_BYTES else FileRange(path, at + 4, length)
+    elif externals := buffer.value("[ExternalData]", tensor.external_data_at):
+        if len(externals) > 1:
+            raise Damaged("a tensor is spread over several data files")
+        location, offset, length = externals[0].get("location", ""), externals[0]["offset"], externals[0]["length"]
+        content = data_files.content(location, offset, None if length < 0 else length)
+        length = TensorData(dtype, dims, content).stored_bytes
     elif 0 in dims:
         return TensorData(dtype, dims, b"")
     elif tensor.node_type == _COMPUTED:
         raise Damaged("a node's result is read, but nothing computes it")
-    data = TensorData(dtype, dims, content, encoding)
-    if content is None or dtype is None:
-        return data
     if dtype is STRING and isinstance(content, bytes):
         string_offsets(content)
-    if encoding != "raw":
-        return data
-    needed = dtype.bytes_for(math.prod(dims))
-    if data.stored_bytes < needed:
-        raise Damaged(f"a constant of shape {list(dims)} has only {data.stored_bytes} bytes")
-    if data.stored_bytes == needed:
-        return data
-    # The runtime ignores what follows the last element.
-    return TensorData(dtype, dims, content[:needed] if isinstance(content, bytes) else content._replace(length=needed))
+    if content is not None and needed is not None and length != needed:
+        if length < needed:
+            raise Damaged(f"a constant of shape {list(dims)} has only {length} bytes")
+        # The runtime ignores what follows the last element.
+        content = content[:needed] if isinstance(content, bytes) else content._replace(length=needed)
+    return TensorData(dtype, dims, content, encoding)
 
 
-def _encoding(buffer: Buffer, tensor: StoredTensor, dtype: DType | None) -> str:
+@lru_cache(maxsize=1024)
+def _form(
+    data_type: int, dims: tuple[int, ...], huffman: bool, compression: int, bits: int
+) -> tuple[DType | None, str, int | None]:
+    """A constant's dtype and encoding, and its size in bytes where the shape decides that."""
+    if min(dims, default=0) < 0:
+        raise Damaged("a tensor of unknown shape is read, but nothing computes it")
+    if not is_possible(dims):
+        raise Damaged(f"a constant has the impossible shape {list(dims[:8])}")
+    dtype = dtype_of(data_type)
+    encoding = _encoding(dtype, "huffman" if huffman else enum_name("Compression", compression).lower(), bits)
+    return dtype, encoding, dtype.bytes_for(math.prod(dims)) if dtype and encoding == "raw" else None
+
+
+def _encoding(dtype: DType | None, scheme: str, bits: int) -> str:
     """The scheme's name, then the width of a value where the scheme needs one."""
     if dtype is STRING:
         return "strings"
-    if tensor.huffman:
-        return "huffman"
-    bits = 8
-    if buffer.length(tensor.quant_params, 4):
-        bits = buffer.fields("QuantParam", buffer.item(tensor.quant_params, 0))[5]
-    scheme = enum_name("Compression", tensor.compression).lower()
     if scheme in ("none", "bitpacking"):
         is_packed = dtype is not None and dtype.is_integer and 0 < bits < 16 and bits != 8
         return f"bitpacking {bits}" if is_packed else "raw"
     return f"{scheme} {bits}" if scheme in ("indexing", "sparse") else scheme
-
-
-def is_quantised(buffer: Buffer, tensor: StoredTensor) -> bool:
-    """Converters leave parameters on float tensors too, where they mean nothing."""
-    dtype = dtype_of(tensor.data_type)
-    return dtype is not None and dtype.is_integer and buffer.length(tensor.quant_params, 4) > 0
-
-
-def channel_axis(reader: Node, position: int, shape: tuple[int, ...]) -> int:
-    """The axis of a weight that its quantisation parameters run along, going by a node that reads it."""
-    name, last = reader.op.name, max(len(shape) - 1, 0)
-    if name == "Conv2dTransposeFusion" and shape[-1:] != (1,):
-        return last
-    if name == "MatMulFusion" and position < 2 and len(shape) > 1:
-        if position == 0:
-            return last if reader.op.attributes["transpose_a"] else last - 1
-        return last - 1 if reader.op.attributes["transpose_b"] else last
-    return 0
-
-
-def read_quantisation(source: tuple[Path, int, int]) -> Quantisation:
-    """Opens the file again, since a large table has tens of thousands of parameters that no shape needs."""
-    path, at, axis = source
-    with opened(path) as buffer:
-        rows = [buffer.fields("QuantParam", each) for each in buffer.tables(at)]
-        if not rows:
-            raise Damaged("it changed while it was being read")
-    scales, zero_points, _, _, _, bits, _, corrections, *_ = zip(*rows, strict=True)
-    if len(rows) == 1:
-        return Quantisation(scales, zero_points, bits[0] or 8)
-    corrected = tuple(scale * correction for scale, correction in zip(scales, corrections, strict=True))
-    return Quantisation(corrected, zero_points, bits[0] or 8, axis)

@@ -13,11 +13,11 @@ from pathlib import Path, PureWindowsPath
 
 from flatbuffers import Builder, packer
 
-from shapelens.formats.lite.buffer import Buffer, opened
+from shapelens.formats.lite.buffer import Buffer, Tables, opened
 from shapelens.formats.lite.builder import place
 from shapelens.formats.lite.dtypes import TENSOR_LIST
 from shapelens.formats.lite.reader import read
-from shapelens.formats.lite.tensors import StoredTensor, tensors_at
+from shapelens.formats.lite.tensors import all_tensors
 from shapelens.formats.output import Output, WriteError
 from shapelens.formats.wire import Piece
 from shapelens.ir.data import FileRange
@@ -55,12 +55,13 @@ def _structure(model: Model) -> object:
 
 def _new_shapes(model: Model, original: Model, buffer: Buffer, builder: Builder) -> Iterator[tuple[int, int]]:
     """Each offset to turn, with what was placed for it."""
-    tables = buffer.tables(all_tensors := tensors_at(buffer))
-    sharers = Counter(tables)
+    tables, vector = all_tensors(buffer), buffer.graph["allTensors"]
+    data_types, pointers, sharers = tables.column("dataType"), tables.places("dims"), Counter(tables.positions)
+    copied: dict[int, tuple[int, ...]] = {}
     placed_dims = cache(partial(place, builder, "[i32]"))
     for name, before in original.declared.items():
-        dims, at = _dims(model.declared.get(name)), tables[int(name)]
-        if dims == _dims(before) or StoredTensor(*buffer.fields("Tensor", at)).data_type == TENSOR_LIST:
+        dims, index = _dims(model.declared.get(name)), int(name)
+        if dims == _dims(before) or data_types[index] == TENSOR_LIST:
             continue
         is_input = name in model.main.inputs
         if max(dims, default=0) > _MAX_INT32 or (is_input and 0 in dims):
@@ -68,11 +69,13 @@ def _new_shapes(model: Model, original: Model, buffer: Buffer, builder: Builder)
                 f'A MindSpore Lite file cannot declare the shape {list(dims)} for "{model.label(name)}"; '
                 f"choose sizes from 1 to {_MAX_INT32}."
             )
-        if (pointer := buffer.pointer("Tensor", at, "dims")) and sharers[at] == 1:
-            yield pointer, placed_dims(dims)
-        elif is_input or not buffer.plan("Tensor", at).has_unknown_fields:
-            entry = all_tensors + 4 + 4 * int(name)
-            yield entry, place(builder, "Tensor", buffer.value("Tensor", at) | {"dims": dims})
+        if pointers[index] and sharers[tables.positions[index]] == 1:
+            yield pointers[index], placed_dims(dims)
+        elif is_input or not tables.has_unknown_fields(index):
+            copied[index] = dims
+    copies = buffer.values("Tensor", [tables.positions[index] for index in copied])
+    for (index, dims), copy in zip(copied.items(), copies, strict=True):
+        yield vector + 4 + 4 * index, place(builder, "Tensor", copy | {"dims": dims})
 
 
 def _dims(declared: Declared | None) -> tuple[int, ...]:
@@ -91,11 +94,11 @@ def _new_locations(
     source: Path, renamed: dict[Path, str], buffer: Buffer, builder: Builder
 ) -> Iterator[tuple[int, int]]:
     placed = {path: place(builder, "str", name) for path, name in renamed.items()}
-    for at in buffer.tables(tensors_at(buffer)) if placed else ():
-        for external in buffer.tables(StoredTensor(*buffer.fields("Tensor", at)).external_data):
-            location = PureWindowsPath(buffer.text(buffer.fields("ExternalData", external)[1])).as_posix()
-            if source.parent / location in placed:
-                yield buffer.pointer("ExternalData", external, "location"), placed[source.parent / location]
+    vectors = all_tensors(buffer).column("externalData") if placed else []
+    externals = Tables(buffer, "ExternalData", buffer.first_items(vectors))
+    for pointer, location in zip(externals.places("location"), externals.values("location"), strict=True):
+        if (path := source.parent / PureWindowsPath(location).as_posix()) in placed:
+            yield pointer, placed[path]
 
 
 def _patched(source: FileRange, builder: Builder, targets: dict[int, int]) -> Iterator[Piece]:
