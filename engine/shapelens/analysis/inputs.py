@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shapelens.analysis.assumptions import Settings, settle
+from shapelens.analysis.contents import parse_contents
 from shapelens.analysis.fresh import is_small
 from shapelens.analysis.names import assign, identifier, require_usable, role_of, unused
 from shapelens.errors import ModelFileError, RequestError
@@ -15,7 +15,6 @@ from shapelens.ir.data import MAX_COUNT, MAX_RANK, is_possible
 from shapelens.ir.graph import Declared, Model
 from shapelens.ir.traversal import ordered_symbols, substitute_in
 from shapelens.ir.values import (
-    MAX_ELEMENTS,
     NONE,
     U_MONAD,
     UNKNOWN,
@@ -29,13 +28,12 @@ from shapelens.ir.values import (
 )
 from shapelens.request import FREE, Request, split_shape
 from shapelens.symbolic import Dim, Origin, ParseError, Symbol, eq, parse_dim, symbol, symbols_of
-from shapelens.types import INT64, DType
+from shapelens.types import DType
 
 MAX_DECLARED_FORMULA = 500
 """Longer text for a size is only a name."""
 
 _UNDECLARED = Declared("other")
-_LARGEST_FLOATS = {"float16": 65504, "float64": 1.7e308}
 
 
 @dataclass(slots=True)
@@ -186,7 +184,7 @@ class _Builder:
 
     def _elements(self, key: str, dtype: DType | None, dims: tuple[Dim, ...] | None) -> tuple[Element, ...] | None:
         if key in self.contents:
-            return _parse_contents(self.labels[key], self.contents[key], dtype)
+            return parse_contents(self.labels[key], self.contents[key], dtype)
         # A vector that is short only at this batch size is data; one that is always short is a setting.
         if dtype is None or dims is None or not is_small(dtype, dims) or (dims and dims != self.leaves[key].shape):
             return None
@@ -230,36 +228,3 @@ class _Builder:
             size == declared if isinstance(declared, int) else not isinstance(size, int)
             for size, declared in zip(sizes, shape, strict=True)
         )
-
-
-def _fits(number: float, dtype: DType | None) -> bool:
-    dtype = dtype or INT64
-    if dtype.is_integer:
-        half = 1 << (dtype.bits - 1)
-        return -half <= number < half if dtype.is_signed else 0 <= number < 2 * half
-    return abs(number) <= _LARGEST_FLOATS.get(dtype.name, 3.4e38)
-
-
-def _parse_contents(label: str, text: str, dtype: DType | None) -> tuple[Element, ...]:
-    flat = text.lower().translate(str.maketrans("[](),", "     ")).split()
-    try:
-        numbers = json.loads(f"[{','.join(flat)}]")
-    except (ValueError, RecursionError):
-        numbers = [text]
-    if len(numbers) > MAX_ELEMENTS:
-        raise RequestError(f'"{label}" is given {len(numbers)} values, and only {MAX_ELEMENTS} can decide a shape.')
-    if all(isinstance(number, int | float) for number in numbers):
-        if not all(_fits(number, dtype) for number in numbers):
-            raise RequestError(f'"{text[:40]}" is out of range for "{label}", which holds {(dtype or INT64).name}.')
-        if dtype is None:
-            return tuple(numbers)
-        if dtype.is_float:
-            return tuple(map(float, numbers))
-        if dtype.is_bool and all(number in (0, 1) for number in numbers):
-            return tuple(map(bool, numbers))
-        if dtype.is_integer and all(number % 1 == 0 for number in numbers):
-            return tuple(map(int, numbers))
-    wanted = (
-        "true or false" if dtype and dtype.is_bool else "whole numbers" if dtype and dtype.is_integer else "numbers"
-    )
-    raise RequestError(f'"{text[:40]}" is no value for "{label}", which holds {wanted}.')
