@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from django.db import models
 from django.utils import timezone
 
+from shapelens_web.listings import Listing
+
 if TYPE_CHECKING:
     from shapelens_web.accounts.actors import Actor
 
@@ -26,8 +28,12 @@ class Row(models.Model):
 
 class TeamScoped(models.Manager[RowT]):
     def visible_to(self, actor: Actor) -> models.QuerySet[RowT]:
-        """Pages and the API reach a team's rows only through this."""
+        """Pages and the API reach a team's rows only through this and `listed_for`."""
         return self.filter(team_id__in=list(actor.roles))
+
+    def listed_for(self, actor: Actor) -> Listing[RowT]:
+        """The same rows, for reading lists quickly."""
+        return Listing(self.model).filter(team_id__in=tuple(actor.roles))
 
 
 class TeamRow(Row):

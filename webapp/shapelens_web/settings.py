@@ -60,16 +60,22 @@ ROOT_URLCONF = "shapelens_web.urls"
 WSGI_APPLICATION = "shapelens_web.wsgi.application"
 TEMPLATES = [
     {
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
+        "APP_DIRS": True,
+        "OPTIONS": {"environment": "shapelens_web.dashboard.markup.environment"},
+    },
+    # For the pages before sign-in and the API's documentation, whose libraries bring Django templates.
+    {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.cache", "django.templatetags.static", "shapelens_web.dashboard.filters"],
+            "builtins": ["django.templatetags.static"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
             ],
         },
-    }
+    },
 ]
 USE_I18N = False
 TIME_ZONE = "UTC"
@@ -100,8 +106,6 @@ CACHES = {
         "LOCATION": "cache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     },
-    # Live pages ask for the same markup again and again. It is keyed by the data that it shows.
-    "template_fragments": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "uploads"
 
@@ -133,7 +137,8 @@ CONTENT_SECURITY_POLICY = {
 }
 
 AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = ["shapelens_web.accounts.sessions.Backend"]
+SESSION_ENGINE = "shapelens_web.accounts.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")

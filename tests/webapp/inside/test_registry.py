@@ -1,4 +1,6 @@
+import re
 from datetime import timedelta
+from html import unescape
 from unittest import mock
 
 import pytest
@@ -145,13 +147,14 @@ def test_the_dashboard_searches_filters_and_shows_changes(owner):
     finish_jobs(ok=False)
 
     def listed(query):
-        response = owner.client.get(f"{owner.team.get_absolute_url()}?{query}")
-        assert b"<b>" not in response.content
-        return [(row["model__name"], row["number"], row["figures"][0]) for row in response.context["rows"]]
+        page = owner.client.get(f"{owner.team.get_absolute_url()}?{query}").content.decode()
+        assert "<b>" not in page
+        rows = [re.findall(r"<td.*?</td>", row, re.DOTALL) for row in page.split("<tr>")[2:]]
+        return [[unescape(" ".join(re.sub("<.*?>", " ", cell).split())) for cell in row[:3:2]] for row in rows]
 
-    assert listed("search=UNE") == [("unet", 2, ("1.5 k", "+50%"))]
-    assert listed("search=4f2a") == [("unet", 1, ("1 k", ""))]
-    assert listed("show=broken") == listed("project=text") == [("<b>bert</b>", 1, ("–", ""))]
+    assert listed("search=UNE") == [["unet v2 General", "1.5 k +50%"]]
+    assert listed("search=4f2a") == [["unet v1 General · 4f2a9c1", "1 k"]]
+    assert listed("show=broken") == listed("project=text") == [["<b>bert</b> v1 text", "–"]]
 
 
 def test_lists_and_dashboards_make_a_fixed_number_of_queries(owner):

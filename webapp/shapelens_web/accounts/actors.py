@@ -7,8 +7,9 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from shapelens_web.accounts.models import Activity, Role, Team, Token, User
+from shapelens_web.accounts.models import Activity, Membership, Role, Team, Token, User
 from shapelens_web.errors import Forbidden, NotFound, Refused
+from shapelens_web.listings import Listing
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,7 @@ class Actor:
 
     @classmethod
     def signed_in(cls, user: User) -> Actor:
-        return cls(user, dict(user.memberships.values_list("team_id", "role")))
+        return cls(user, dict(Listing(Membership).filter(user_id=user.id).named("team_id", "role")))
 
     @classmethod
     def holding(cls, token: Token) -> Actor:

@@ -13,6 +13,7 @@ from django.utils import timezone
 from shapelens_web.accounts.actors import Actor
 from shapelens_web.accounts.models import Invitation, Membership, Role, Secret, SignInLink, Team, Token, User
 from shapelens_web.errors import NotFound
+from shapelens_web.listings import Listing
 
 TOKEN_DAYS = 90
 INVITATION_LIFE = timedelta(days=7)
@@ -31,8 +32,9 @@ def _new_secret(life: timedelta, prefix: str = "") -> tuple[str, dict[str, Any]]
     return secret, {"digest": _digest(secret), "expires_at": timezone.now() + life}
 
 
-def _find(rows: QuerySet[SecretT], secret: str) -> SecretT | None:
-    return next(iter(rows.filter(digest=_digest(secret), expires_at__gt=timezone.now())), None)
+def _find(rows: Listing[SecretT], secret: str) -> SecretT | None:
+    found = rows.filter(digest=_digest(secret)).one()
+    return found if found and found.expires_at > timezone.now() else None
 
 
 @transaction.atomic
@@ -68,7 +70,7 @@ def revoke_token(token: Token, *, by: Actor) -> None:
 
 
 def use_token(secret: str) -> Token | None:
-    token = _find(Token.objects.select_related("membership__user").filter(membership__user__is_active=True), secret)
+    token = _find(Listing(Token).select_related("membership__user").filter(membership__user__is_active=True), secret)
     now = timezone.now()
     if token and (token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION):
         Token.objects.filter(id=token.id).update(last_used_at=now)
@@ -99,7 +101,7 @@ def revoke_invitation(invitation: Invitation, *, by: Actor) -> None:
 
 
 def find_invitation(secret: str) -> Invitation | None:
-    return _find(Invitation.objects.select_related("team", "issuer__user"), secret)
+    return _find(Listing(Invitation).select_related("team", "issuer__user"), secret)
 
 
 @transaction.atomic
@@ -121,5 +123,5 @@ def create_sign_in_link(user: User, destination: str = "/") -> str:
 
 
 def use_sign_in_link(secret: str) -> SignInLink | None:
-    link = _find(SignInLink.objects.select_related("user").filter(user__is_active=True), secret)
+    link = _find(Listing(SignInLink).select_related("user").filter(user__is_active=True), secret)
     return link if link and SignInLink.objects.filter(id=link.id).delete()[0] else None

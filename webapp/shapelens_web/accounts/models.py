@@ -4,7 +4,6 @@ from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
-from django.urls import reverse
 
 from shapelens_web.rows import Row, TeamRow
 
@@ -47,7 +46,7 @@ class Team(Row):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("team", args=[self.id])
+        return f"/teams/{self.id}/"
 
 
 class Membership(TeamRow):

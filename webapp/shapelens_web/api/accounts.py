@@ -10,11 +10,12 @@ from rest_framework.response import Response
 
 from shapelens_web.accounts import credentials, teams
 from shapelens_web.accounts.models import Activity, Invitation, Membership, Role, Team, Token, User
-from shapelens_web.api.base import Body, InTeam, Link, Resource
+from shapelens_web.api.base import Body, InTeam, Resource
+from shapelens_web.api.replies import Link, Reply
 from shapelens_web.registry.deletion import delete_team
 
 
-class ProfileSerializer(serializers.ModelSerializer[User]):
+class ProfileSerializer(Reply[User]):
     email = serializers.CharField()
 
     class Meta:
@@ -40,7 +41,7 @@ class Profile(Resource):
         return self.reply(teams.update_profile(by=self.actor, **self.body()))
 
 
-class TeamSerializer(serializers.ModelSerializer[Team]):
+class TeamSerializer(Reply[Team]):
     url = Link()
     role = serializers.SerializerMethodField()
 
@@ -80,7 +81,7 @@ class Teams(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMode
         delete_team(instance, by=self.actor)
 
 
-class MemberSerializer(serializers.ModelSerializer[Membership]):
+class MemberSerializer(Reply[Membership]):
     user = ProfileSerializer()
 
     class Meta:
@@ -97,9 +98,7 @@ class Members(mixins.ListModelMixin, mixins.DestroyModelMixin, Resource):
 
     serializer_class = MemberSerializer
     bodies: ClassVar = {"partial_update": RoleChange}
-
-    def rows(self) -> QuerySet[Membership]:
-        return Membership.objects.visible_to(self.actor).select_related("user")
+    related = ("user",)
 
     def partial_update(self, request: Request, id: str) -> Response:
         return self.reply(teams.change_role(self.get_object(), **self.body(), by=self.actor))
@@ -108,7 +107,7 @@ class Members(mixins.ListModelMixin, mixins.DestroyModelMixin, Resource):
         teams.remove_member(instance, by=self.actor)
 
 
-class InvitationSerializer(serializers.ModelSerializer[Invitation]):
+class InvitationSerializer(Reply[Invitation]):
     class Meta:
         model = Invitation
         fields = ("id", "team", "role", "note", "created_at", "expires_at")
@@ -145,7 +144,7 @@ class Invitations(mixins.ListModelMixin, mixins.DestroyModelMixin, Resource):
         credentials.revoke_invitation(instance, by=self.actor)
 
 
-class TokenSerializer(serializers.ModelSerializer[Token]):
+class TokenSerializer(Reply[Token]):
     user = ProfileSerializer(source="membership.user")
 
     class Meta:
@@ -185,7 +184,7 @@ class Tokens(mixins.ListModelMixin, mixins.DestroyModelMixin, Resource):
         credentials.revoke_token(instance, by=self.actor)
 
 
-class ActivitySerializer(serializers.ModelSerializer[Activity]):
+class ActivitySerializer(Reply[Activity]):
     class Meta:
         model = Activity
         fields = ("id", "team", "who", "action", "text", "link", "created_at")
@@ -195,6 +194,3 @@ class Activities(mixins.ListModelMixin, Resource):
     """Who did what."""
 
     serializer_class = ActivitySerializer
-
-    def rows(self) -> QuerySet[Activity]:
-        return Activity.objects.visible_to(self.actor)

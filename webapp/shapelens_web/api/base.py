@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
-from django.db.models import QuerySet
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
@@ -50,16 +49,6 @@ class Wait(serializers.Serializer[Any]):
         return min(MAX_WAIT_SECONDS, seconds)
 
 
-class Link(serializers.CharField):
-    """A path on this server, given as a full URL."""
-
-    def __init__(self, source: str = "get_absolute_url", **options: Any) -> None:
-        super().__init__(source=source, read_only=True, **options)
-
-    def to_representation(self, value: str) -> str:
-        return str(self.context["request"].build_absolute_uri(value))
-
-
 class OneFormat(DefaultContentNegotiation):
     """Each endpoint has one format, whatever the caller accepts."""
 
@@ -75,6 +64,7 @@ class Resource(GenericViewSet[Any]):
 
     bodies: ClassVar[dict[str, type[serializers.Serializer[Any]]]] = {}
     queries: ClassVar[dict[str, type[serializers.Serializer[Any]]]] = {"list": Filters}
+    related: ClassVar[tuple[str, ...]] = ()
 
     @cached_property
     def actor(self) -> Actor:
@@ -83,17 +73,19 @@ class Resource(GenericViewSet[Any]):
         assert isinstance(self.request.user, User)
         return Actor.signed_in(self.request.user)
 
-    def rows(self) -> QuerySet[Any]:
+    def rows(self) -> Any:
         """What the caller may see."""
-        raise NotImplementedError
+        manager = self.serializer_class.Meta.model.objects  # type: ignore[union-attr]
+        rows = manager.listed_for(self.actor) if self.action == "list" else manager.visible_to(self.actor)
+        return rows.select_related(*self.related) if self.related else rows
 
-    def get_queryset(self) -> QuerySet[Any]:
+    def get_queryset(self) -> Any:
         if getattr(self, "swagger_fake_view", False):
-            return self.serializer_class.Meta.model.objects.none()  # type: ignore[union-attr,no-any-return]
+            return self.serializer_class.Meta.model.objects.none()  # type: ignore[union-attr]
         return self.rows()
 
     def filter_queryset(self, queryset: Any) -> Any:
-        return queryset.filter(**self.query()) if self.action == "list" else queryset
+        return queryset.filter(**self.query()) if self.action == "list" and self.request.query_params else queryset
 
     def body(self) -> dict[str, Any]:
         return _validated(self.bodies[self.action](data=self.request.data))

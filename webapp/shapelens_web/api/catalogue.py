@@ -2,19 +2,19 @@
 
 from typing import ClassVar
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from shapelens_web.api.accounts import Name
-from shapelens_web.api.base import Body, Filters, InTeam, Link, Resource
+from shapelens_web.api.base import Body, Filters, InTeam, Resource
+from shapelens_web.api.replies import Link, Reply
 from shapelens_web.registry import catalogue, deletion
 from shapelens_web.registry.models import Alias, Model, Project, Version
 
 
-class ProjectSerializer(serializers.ModelSerializer[Project]):
+class ProjectSerializer(Reply[Project]):
     class Meta:
         model = Project
         fields = ("id", "team", "name", "created_at")
@@ -30,9 +30,6 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyM
     serializer_class = ProjectSerializer
     bodies: ClassVar = {"create": NewProject, "partial_update": Name}
 
-    def rows(self) -> QuerySet[Project]:
-        return Project.objects.visible_to(self.actor)
-
     def create(self, request: Request) -> Response:
         body = self.body()
         team = self.actor.team(body.get("team"))
@@ -45,7 +42,7 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyM
         deletion.delete_project(instance, by=self.actor)
 
 
-class ModelSerializer(serializers.ModelSerializer[Model]):
+class ModelSerializer(Reply[Model]):
     url = Link()
     project = serializers.CharField(source="project.name")
 
@@ -74,9 +71,7 @@ class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMod
     serializer_class = ModelSerializer
     bodies: ClassVar = {"partial_update": ModelChange}
     queries: ClassVar = {"list": ModelFilters}
-
-    def rows(self) -> QuerySet[Model]:
-        return Model.objects.visible_to(self.actor).select_related("project")
+    related = ("project",)
 
     def partial_update(self, request: Request, id: str) -> Response:
         return self.reply(catalogue.update_model(self.get_object(), **self.body(), by=self.actor))
@@ -85,7 +80,7 @@ class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMod
         deletion.delete_model(instance, by=self.actor)
 
 
-class AliasSerializer(serializers.ModelSerializer[Alias]):
+class AliasSerializer(Reply[Alias]):
     class Meta:
         model = Alias
         fields = ("id", "model", "name", "version")
@@ -106,9 +101,6 @@ class Aliases(mixins.ListModelMixin, mixins.DestroyModelMixin, Resource):
     serializer_class = AliasSerializer
     bodies: ClassVar = {"create": NewAlias}
     queries: ClassVar = {"list": AliasFilters}
-
-    def rows(self) -> QuerySet[Alias]:
-        return Alias.objects.visible_to(self.actor)
 
     @extend_schema(responses={200: AliasSerializer})
     def create(self, request: Request) -> Response:

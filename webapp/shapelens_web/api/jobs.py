@@ -3,7 +3,6 @@
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from django.db.models import QuerySet
 from django.http import FileResponse
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
@@ -11,8 +10,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from shapelens_web.api.base import BINARY, Body, Filters, Link, Resource, Wait, stored_file
-from shapelens_web.api.versions import JsonObject
+from shapelens_web.api.base import BINARY, Body, Filters, Resource, Wait, stored_file
+from shapelens_web.api.replies import JsonObject, Link, Reply
 from shapelens_web.errors import NotFound
 from shapelens_web.jobs import services
 from shapelens_web.jobs.models import Job, Kind, State
@@ -26,7 +25,7 @@ class DownloadSerializer(serializers.Serializer[Any]):
     url = serializers.CharField()
 
 
-class JobSerializer(serializers.ModelSerializer[Job]):
+class JobSerializer(Reply[Job]):
     url = Link()
     files_url = Link("get_files_url", help_text="The folder of its results. Every kind writes `result.json`.")
     request = JsonObject()
@@ -43,8 +42,7 @@ class JobSerializer(serializers.ModelSerializer[Job]):
 
     @extend_schema_field(DownloadSerializer(many=True))
     def get_downloads(self, job: Job) -> list[dict[str, Any]]:
-        absolute = self.context["request"].build_absolute_uri
-        return [file | {"url": absolute(job.get_files_url() + quote(file["name"]))} for file in job.downloads]
+        return [file | {"url": self.origin + job.get_files_url() + quote(file["name"])} for file in job.downloads]
 
 
 class NewJob(Body):
@@ -69,9 +67,6 @@ class Jobs(mixins.ListModelMixin, Resource):
     serializer_class = JobSerializer
     bodies: ClassVar = {"create": NewJob}
     queries: ClassVar = {"list": JobFilters, "retrieve": Wait, "create": Wait}
-
-    def rows(self) -> QuerySet[Job]:
-        return Job.objects.visible_to(self.actor)
 
     def _after(self, seconds: float, job: Job) -> Job:
         if seconds and not job.ended:

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from shapelens_web.api.base import InTeam, Resource
+from shapelens_web.api.replies import Reply
 from shapelens_web.errors import LengthRequired, Refused
 from shapelens_web.registry import uploads
 from shapelens_web.registry.models import MAX_PATH, Upload
@@ -19,7 +20,7 @@ from shapelens_web.registry.models import MAX_PATH, Upload
 DRAINED_PIECES = 64
 
 
-class UploadSerializer(serializers.ModelSerializer[Upload]):
+class UploadSerializer(Reply[Upload]):
     offset = serializers.IntegerField(help_text="How many bytes have arrived.")
 
     class Meta:

@@ -1,38 +1,33 @@
 """Versions and their files."""
 
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, ClassVar
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.http import FileResponse
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from shapelens_web.api.base import BINARY, Body, Filters, InTeam, Link, Resource, Wait, stored_file
+from shapelens_web.api.base import BINARY, Body, Filters, InTeam, Resource, Wait, stored_file
+from shapelens_web.api.replies import JsonObject, Link, Reply
 from shapelens_web.errors import NotFound, Refused
 from shapelens_web.jobs.routine import jobs_of
 from shapelens_web.jobs.services import wait_for
+from shapelens_web.listings import Listing
 from shapelens_web.registry import uploads, versions
 from shapelens_web.registry.deletion import delete_version
 from shapelens_web.registry.example import add_example
-from shapelens_web.registry.models import Gate, Status, Upload, Version, VersionFile
+from shapelens_web.registry.models import Alias, Gate, Status, Upload, Version, VersionFile
 
 MAX_FILES = 2000
 
 
-@extend_schema_field(OpenApiTypes.OBJECT)
-class JsonObject(serializers.DictField):
-    def to_representation(self, value: Any) -> Any:
-        return value
-
-
-class FileSerializer(serializers.ModelSerializer[VersionFile]):
+class FileSerializer(Reply[VersionFile]):
     size = serializers.IntegerField(source="blob.size")
     sha256 = serializers.CharField(source="blob.digest")
 
@@ -41,12 +36,12 @@ class FileSerializer(serializers.ModelSerializer[VersionFile]):
         fields = ("id", "path", "size", "sha256")
 
 
-class VersionSerializer(serializers.ModelSerializer[Version]):
+class VersionSerializer(Reply[Version]):
     url = Link()
     diff_url = Link("get_diff_url", allow_null=True)
     project = serializers.CharField(source="model.project.name")
     model_name = serializers.CharField(source="model.name")
-    aliases = serializers.ListField(source="alias_names", child=serializers.CharField())
+    aliases = serializers.SerializerMethodField()
     request = JsonObject(help_text="Its `shapes` and `dims` name the dimensions that the file leaves free.")
     missing_files = serializers.ListField(child=serializers.CharField())
 
@@ -58,6 +53,15 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
             *("status", "message", "compatibility", "checks", "analysis_job", "diff_job", "check_job"),
             *("format", "parameters", "flops", "memory", "partial", "measured_at", "missing_files"),
         )
+
+    @cached_property
+    def all_aliases(self) -> list[Any]:
+        """One query serves a whole list."""
+        ids = tuple(version.id for version in (self.parent.instance if self.parent else [self.instance]))
+        return list(Listing(Alias).filter(version_id__in=ids).order_by("name").named("version_id", "name"))
+
+    def get_aliases(self, version: Version) -> list[str]:
+        return [name for version_id, name in self.all_aliases if version_id == version.id]
 
 
 class Description(Body):
@@ -122,9 +126,7 @@ class Versions(mixins.ListModelMixin, mixins.DestroyModelMixin, Resource):
         "add_files": MoreFiles,
     }
     queries: ClassVar = {"list": VersionFilters, "retrieve": Wait}
-
-    def rows(self) -> QuerySet[Version]:
-        return Version.objects.visible_to(self.actor).select_related("model__project").prefetch_related("aliases")
+    related = ("model__project",)
 
     def _uploads(self, ids: list[UUID]) -> list[Upload]:
         found = list(uploads.uploads_of(self.actor).filter(id__in=ids))

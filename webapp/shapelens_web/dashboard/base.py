@@ -4,16 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
+from urllib.parse import urlencode
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.contrib.messages import get_messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.middleware.csrf import get_token
+from django.template.loader import render_to_string
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from shapelens_web.accounts.actors import Actor
-from shapelens_web.accounts.models import Role, Team, User
+from shapelens_web.accounts.models import Membership, Role, Team, User
+from shapelens_web.listings import Listing
 
 P = ParamSpec("P")
 
@@ -25,11 +28,12 @@ class Visit:
     """A signed-in person's request for a page."""
 
     def __init__(self, request: HttpRequest) -> None:
-        assert isinstance(request.user, User)
-        memberships = list(request.user.memberships.select_related("team").order_by("created_at"))
+        user = request.user
+        assert isinstance(user, User)
+        memberships = list(Listing(Membership).filter(user_id=user.id).select_related("team").order_by("created_at"))
         self.request = request
         self.teams = {membership.team_id: membership.team for membership in memberships}
-        self.actor = Actor(request.user, {membership.team_id: membership.role for membership in memberships})
+        self.actor = Actor(user, {membership.team_id: membership.role for membership in memberships})
 
     def team(self, team_id: UUID) -> Team:
         if team_id not in self.teams:
@@ -39,15 +43,28 @@ class Visit:
     def asked(self, name: str) -> str:
         return self.request.GET.get(name, "").replace("\0", "").strip()
 
-    def render(self, template: str, team_id: UUID | None, **context: object) -> HttpResponse:
-        context["teams"] = list(self.teams.values())
-        if team_id:
-            context["team"] = self.team(team_id)
-            context["may_edit"] = self.actor.has(Role.MEMBER, team_id)
-            context["is_owner"] = self.actor.has(Role.OWNER, team_id)
-        return render(self.request, template, context)
+    def page_link(self, number: int) -> str:
+        return "?" + urlencode(self.request.GET.dict() | {"page": number})
 
-    def paged(self, rows: QuerySet[Any, Any]) -> "Page":
+    def render(self, template: str, team_id: UUID | None, **context: object) -> HttpResponse:
+        assert self.request.resolver_match
+        shared = {
+            **dict.fromkeys(("team", "model", "version", "job")),
+            "user": self.actor.user,
+            "teams": self.teams.values(),
+            "here": self.request.resolver_match.url_name,
+            "asked": self.asked,
+            "page_link": self.page_link,
+            "messages": get_messages(self.request),
+            "csrf_token": get_token(self.request),
+        }
+        if team_id:
+            shared["team"] = self.team(team_id)
+            shared["may_edit"] = self.actor.has(Role.MEMBER, team_id)
+            shared["is_owner"] = self.actor.has(Role.OWNER, team_id)
+        return HttpResponse(render_to_string(template, shared | context))
+
+    def paged(self, rows: Listing[Any]) -> "Page":
         """Fetches one row too many, which tells of a next page without counting them all."""
         asked = self.asked("page")
         number = max(1, int(asked)) if asked.isdecimal() and len(asked) <= MAX_PAGE_DIGITS else 1

@@ -3,16 +3,17 @@
 import json
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from shapelens.checks import Checks
 from shapelens_web.dashboard.base import PAGE_ROWS, Visit, page
-from shapelens_web.dashboard.figures import charts_of, version_rows, with_figures
+from shapelens_web.dashboard.figures import trend_of, version_rows, versions_of
 from shapelens_web.dashboard.team_pages import job_rows
 from shapelens_web.jobs.models import Job, Kind
 from shapelens_web.jobs.routine import current_analysis
-from shapelens_web.registry.models import Model, Version
+from shapelens_web.listings import Listing
+from shapelens_web.registry.models import Alias, Model, Version
 
 DRAWN = (Kind.SYMBOLIC, Kind.INFER, Kind.DIFF)
 CHOICES = 100
@@ -29,19 +30,17 @@ def _presets(model: Model) -> str:
 
 @page
 def model(visit: Visit, id: UUID) -> HttpResponse:
-    found = get_object_or_404(Model.objects.visible_to(visit.actor).select_related("project"), id=id)
-    shown = visit.paged(version_rows(found.versions.order_by("-created_at")))
-    aliases = list(found.aliases.order_by("name").values("id", "name", "version_id", "version__number"))
-    for row in shown.rows:
-        row["aliases"] = [alias["name"] for alias in aliases if alias["version_id"] == row["id"]]
+    found = Model.objects.listed_for(visit.actor).select_related("project").filter(id=id).one()
+    if found is None:
+        raise Http404
+    aliases = Listing(Alias).filter(model_id=id).order_by("name")
     return visit.render(
         "model.html",
         found.team_id,
         model=found,
-        page=shown,
-        rows=with_figures(shown.rows),
-        aliases=aliases,
-        trend=charts_of(found.versions.all()),
+        page=visit.paged(version_rows(versions_of(id))),
+        aliases=list(aliases.named("id", "name", "version_id", "version__number")),
+        trend=trend_of(versions_of(id)),
     )
 
 
@@ -65,7 +64,7 @@ def details(visit: Visit, id: UUID) -> HttpResponse:
         model=found.model,
         files=found.files.select_related("blob"),
         others=others.values("id", "number", "variant", "label")[:CHOICES],
-        jobs=job_rows(found.jobs.all())[:PAGE_ROWS],
+        jobs=job_rows(Listing(Job).filter(version_id=id))[:PAGE_ROWS],
     )
 
 

@@ -3,15 +3,16 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from shapelens_web.accounts.credentials import invitations_of, tokens_of
 from shapelens_web.accounts.models import Activity, Membership, Role
 from shapelens_web.dashboard.base import Visit, page
-from shapelens_web.dashboard.figures import charts_of, version_rows, with_figures
+from shapelens_web.dashboard.figures import STANDING, trend_of, version_rows, versions_of
 from shapelens_web.jobs.models import Job, Kind, State
+from shapelens_web.listings import Listing
 from shapelens_web.registry.models import Gate, Project, Status, Version
 
 GLANCE_ROWS = 5
@@ -20,10 +21,11 @@ BREAKING = Q(compatibility=Gate.FAILED)
 FAILING = Q(checks__in=(Gate.FAILED, Gate.UNDECIDED))
 SHOWN = {"attention": BROKEN | BREAKING | FAILING, "broken": BROKEN, "breaking": BREAKING, "failing": FAILING}
 SEARCHED = ("model__name", "model__project__name", "variant", "label", "commit", "format")
+SEARCHED_WORDS = 8
 
 
-def job_rows(jobs: QuerySet[Job]) -> Any:
-    return jobs.order_by("-created_at").values(
+def job_rows(jobs: Listing[Job]) -> Listing[Any]:
+    return jobs.order_by("-created_at").named(
         *("id", "kind", "state", "stage", "error", "error_code", "created_at"),
         *("version_id", "version__number", "version__model__name"),
     )
@@ -41,55 +43,48 @@ def account(visit: Visit) -> HttpResponse:
 
 @page
 def overview(visit: Visit, id: UUID) -> HttpResponse:
-    team = visit.team(id)
-    versions = Version.objects.visible_to(visit.actor).filter(team=team).order_by("-created_at")
+    versions = Version.objects.listed_for(visit.actor).filter(team_id=id).order_by("-created_at")
     latest = versions.filter(is_latest=True)
     search, project, show = visit.asked("search"), visit.asked("project"), visit.asked("show")
-    # A search also looks through older versions, for a label or a commit.
-    listed = versions.filter(Q(is_latest=True) | Q(label=search) | Q(commit__startswith=search)) if search else latest
-    for word in search.split()[:8]:
-        listed = listed.filter(Q(*((f"{field}__icontains", word) for field in SEARCHED), _connector=Q.OR))
+    listed = _matching(versions, search) if search else latest
     if project:
         listed = listed.filter(model__project__name=project)
-    shown = visit.paged(version_rows(listed.filter(SHOWN.get(show, Q()))))
+    shown = visit.paged(version_rows(listed.filter(SHOWN[show]) if show in SHOWN else listed))
     newest = shown.rows[0] if shown.rows else None
-    attention = (
-        "id",
-        "number",
-        "model__name",
-        "message",
-        "missing_files",
-        "status",
-        "compatibility",
-        "checks",
-        "diff_job",
-        "check_job",
-    )
+    projects = Project.objects.listed_for(visit.actor).filter(team_id=id).order_by("name").named("name")
+    recent_jobs = job_rows(Job.objects.listed_for(visit.actor).filter(team_id=id).exclude(kind=Kind.QUESTION))
     return visit.render(
         "team.html",
         id,
         page=shown,
-        rows=with_figures(shown.rows),
         filtered=bool(search or project or show or shown.newer),
-        projects=list(Project.objects.visible_to(visit.actor).filter(team=team).values_list("name", flat=True)),
-        attention=latest.filter(SHOWN["attention"]).values(*attention)[:GLANCE_ROWS],
+        projects=[name for (name,) in projects],
+        attention=list(latest.filter(SHOWN["attention"]).named(*STANDING)[:GLANCE_ROWS]),
         newest=newest,
-        trend=newest and charts_of(versions.filter(model_id=newest["model_id"])),
-        jobs=job_rows(Job.objects.visible_to(visit.actor).filter(team=team).exclude(kind=Kind.QUESTION))[:GLANCE_ROWS],
+        trend=newest and trend_of(versions_of(newest.model_id)),
+        jobs=recent_jobs[:GLANCE_ROWS],
         activity=_activity(visit, id)[:GLANCE_ROWS],
     )
+
+
+def _matching(versions: Listing[Version], search: str) -> Listing[Version]:
+    """A search also looks through older versions, for a label or a commit."""
+    versions = versions.filter(Q(is_latest=True) | Q(label=search) | Q(commit__startswith=search))
+    for word in search.split()[:SEARCHED_WORDS]:
+        versions = versions.filter(Q(*((f"{field}__icontains", word) for field in SEARCHED), _connector=Q.OR))
+    return versions
 
 
 @page
 def jobs(visit: Visit, id: UUID) -> HttpResponse:
     filters = {name: visit.asked(name) for name in ("state", "kind") if visit.asked(name)}
-    shown = visit.paged(job_rows(Job.objects.visible_to(visit.actor).filter(team_id=id, **filters)))
+    shown = visit.paged(job_rows(Job.objects.listed_for(visit.actor).filter(team_id=id, **filters)))
     return visit.render("jobs.html", id, page=shown, states=State.values, kinds=Kind.values)
 
 
-def _activity(visit: Visit, team_id: UUID) -> QuerySet[Activity, Any]:
-    entries = Activity.objects.visible_to(visit.actor).filter(team_id=team_id).order_by("-created_at")
-    return entries.values("who", "text", "link", "created_at")
+def _activity(visit: Visit, team_id: UUID) -> Listing[Any]:
+    entries = Activity.objects.listed_for(visit.actor).filter(team_id=team_id).order_by("-created_at")
+    return entries.named("who", "text", "link", "created_at")
 
 
 @page

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from django.db import models
-from django.urls import reverse
 
 from shapelens_web.accounts.models import User
 from shapelens_web.registry.models import Version
@@ -67,7 +66,7 @@ class Job(TeamRow):
         )
 
     def get_absolute_url(self) -> str:
-        return reverse("job", args=[self.id])
+        return f"/jobs/{self.id}/"
 
     def get_files_url(self) -> str:
         return f"/api/v1/jobs/{self.id}/files/"

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
-from django.urls import reverse
 
 from shapelens_web.accounts.models import User
 from shapelens_web.rows import JsonText, TeamRow
@@ -36,7 +35,7 @@ class Model(TeamRow):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("model", args=[self.id])
+        return f"/models/{self.id}/"
 
     def aliased(self, alias: str | None) -> Version | None:
         return self.versions.filter(aliases__name=alias).first() if alias else None
@@ -101,10 +100,10 @@ class Version(TeamRow):
         return f"{self.model.name} v{self.number}"
 
     def get_absolute_url(self) -> str:
-        return reverse("version", args=[self.id])
+        return f"/versions/{self.id}/"
 
     def get_diff_url(self) -> str | None:
-        return reverse("job", args=[self.diff_job]) if self.diff_job else None
+        return f"/jobs/{self.diff_job}/" if self.diff_job else None
 
     def alias_names(self) -> list[str]:
         return sorted(alias.name for alias in self.aliases.all())

@@ -1,20 +1,23 @@
-"""Template filters."""
+"""The pages' template environment. Jinja draws a table of versions several times as fast as Django's own language."""
 
 from datetime import datetime
+from typing import Any
 
-from django import template
-from django.utils import timezone
+from django.utils import dateformat, timezone
+from jinja2 import Environment, StrictUndefined
 
 from shapelens.amounts import amount_text
-
-register = template.Library()
+from shapelens_web.dashboard.figures import figures
 
 TONES = {"running": "accent", "failed": "danger", "passed": "success", "undecided": "warning"}
 
-register.filter("amount", amount_text)
+
+def environment(**options: Any) -> Environment:
+    made = Environment(**options | {"undefined": StrictUndefined})
+    made.filters.update(ago=ago, amount=amount_text, date=dateformat.format, figures=figures, tone=tone)
+    return made
 
 
-@register.filter
 def ago(moment: datetime) -> str:
     minutes = int((timezone.now() - moment).total_seconds()) // 60
     if minutes < 60:
@@ -24,6 +27,5 @@ def ago(moment: datetime) -> str:
     return f"{minutes // (24 * 60)} days ago" if minutes < 30 * 24 * 60 else moment.date().isoformat()
 
 
-@register.filter
 def tone(state: str) -> str:
     return TONES.get(state, "")
