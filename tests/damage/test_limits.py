@@ -16,6 +16,7 @@ from tests.models import model_path
 REFUSED, REJECTED, ANSWERED = 2, 1, 0
 OUTSIDE = {"location": "../w", "length": 12}
 THREE = [lite.tensor(2, nodeType=2)] * 3
+MAIN, SPARE = ("main", "x", "y = REF::f x"), ("g", "c", "d = Abs c")
 ONNX_TREE = "c = d.{}(a)\n e = Concat <axis = 0> (c, a)\n b = d.{}(e)"
 ONNX_DATA_TREE = "c = d.{}(a)\n e = d.{}(a)\n n = NonZero(c)\n m = Cast <to = 1> (n)\n b = Concat <axis = 1> (m, m)"
 MINDIR_TREE = "b{0} = REF::f{1} a{0}\nt{0} = MakeTuple a{0} b{0}\nd{0} = Concat t{0} 0\nc{0} = REF::f{1} d{0}"
@@ -41,6 +42,11 @@ CASES = {
     "onnx dangling": ("nothing in it defines", REFUSED, make.onnx_graph, "y = Add(x, z)"),
     "mindir dangling": ("does not define", REFUSED, make.mindir_graph, "y = Add v0 z"),
     "lite dangling": ("nothing computes it", REFUSED, make.lite_graph, THREE, lite.node("Abs", [1], [2])),
+    "mindir out of scope": ("outside the graph", REFUSED, make.mindir, MAIN, ("f", "a", "b = Abs c"), SPARE),
+    "mindir closure cycle": ("has a cycle", REFUSED, make.mindir, MAIN, ("f", "a", "b = Abs y")),
+    "mindir bare switch": ("lacks an input", REFUSED, make.mindir_graph, "y = Switch 1 v0"),
+    "onnx bare identity": ("lacks an input", REFUSED, make.onnx_graph, "y = Identity()"),
+    "lite bare call": ("lacks an input", REFUSED, make.lite_graph, THREE, lite.node("Call", [], [1])),
     "lite index": ("does not hold", REFUSED, make.lite_graph, THREE, lite.node("Abs", [9], [2])),
     "onnx huge input": ("2**63 elements", REFUSED, make.onnx_sizes, HUGE, HUGE),
     "mindir huge input": (

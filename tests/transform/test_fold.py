@@ -5,9 +5,7 @@ from shapelens import formats
 from shapelens.analysis import analyse
 from shapelens.errors import RequestError
 from shapelens.request import Request
-from shapelens.transform.fold import fold
 from tests.formats.onnx.files import parsed, save
-from tests.graphs import function, model
 from tests.models import model_path
 from tests.transform.running import assert_same, attempt, exported, from_text, operators, run, sample
 
@@ -98,9 +96,3 @@ def test_a_size_from_data_that_is_set_holds_for_one_call_only(tmp_path):
     source = formats.read(save(tmp_path / "source.onnx", parsed(text, domains=["local"])))
     arrays = sample(9), 0 * sample(9)
     assert_same(run(exported(source, tmp_path, dims={"nonzero_3": 9}, fold=True), *arrays), run(source, *arrays))
-
-
-@pytest.mark.parametrize("line", ["y = Switch", "y = Switch 1 x", "y = switch_layer 0"])
-def test_a_branch_that_lacks_inputs_is_left_as_it_is(line):
-    made = model("mindir", function("main(x) -> y", line), x="2")
-    assert "y" in [node.key for node in fold(made, analyse(made).values).main.nodes]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 
+from shapelens.ir.closures import free_variables
 from shapelens.ir.graph import CONSTANT, OMITTED, Function, Model, Node
 from shapelens.rules import control
 
@@ -20,26 +21,7 @@ class Scopes:
 
     @functools.cached_property
     def free_variables(self) -> dict[Function, tuple[str, ...]]:
-        """The values of other functions that each one reads, itself or through the functions that it names."""
-        model = self._model
-        everywhere = {OMITTED, *model.weights, *self.constants}
-        defined: dict[Function, set[str]] = {}
-        free: dict[Function, dict[str, None]] = {function: {} for function in model.functions.values()}
-        users: dict[Function, dict[Function, None]] = {function: {} for function in model.functions.values()}
-        pending: list[tuple[Function, str]] = []
-        for function in model.functions.values():
-            own = defined[function] = {*function.inputs, *(name for node in function.nodes for name in node.outputs)}
-            for name in (*(name for node in function.nodes for name in node.inputs), *function.outputs):
-                if name in model.functions:
-                    users[model.functions[name]][function] = None
-                elif name not in own and name not in everywhere:
-                    pending.append((function, name))
-        while pending:
-            function, name = pending.pop()
-            if name not in defined[function] and name not in free[function]:
-                free[function][name] = None
-                pending += [(user, name) for user in users[function]]
-        return {function: tuple(names) for function, names in free.items()}
+        return free_variables(self._model.functions, {OMITTED, *self._model.weights, *self.constants})
 
     def ends(self, function: Function, node: Node) -> bool:
         """Whether the function returns just what the node gives."""

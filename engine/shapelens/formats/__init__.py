@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,8 +36,10 @@ def read(path: str | os.PathLike[str]) -> Model:
         raise ModelFileError(f"{path} does not exist; check the path.") from None
     except OSError as error:
         raise ModelFileError(f"{path.name} cannot be read ({error.strerror}); check the file and its disk.") from None
-    if sum(len(function.nodes) for function in model.functions.values()) > MAX_NODES:
+    nodes = list(chain.from_iterable(function.nodes for function in model.functions.values()))
+    if len(nodes) > MAX_NODES:
         raise too_many_nodes(path)
+    model.operators.require_inputs(nodes)
     progress.begin("Analysing")
     return model
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from operator import attrgetter
 
 from shapelens.errors import ModelFileError
-from shapelens.ir.graph import OMITTED, Node
+from shapelens.ir.closures import free_variables
+from shapelens.ir.graph import OMITTED, Function, Node
 
 
 def in_dependency_order(nodes: list[Node], reads: Callable[[Node], Iterable[str]] = attrgetter("inputs")) -> list[Node]:
@@ -40,6 +41,22 @@ def in_dependency_order(nodes: list[Node], reads: Callable[[Node], Iterable[str]
                 placed[node] = True
                 ordered.append(node)
     return ordered
+
+
+def order_closures(functions: Mapping[str, Function], everywhere: Container[str]) -> None:
+    """A node that names a function reads what that function captures. The first function is the main one."""
+    free = free_variables(functions, everywhere)
+    if escaped := next(iter(free.values())):
+        raise ModelFileError(
+            f'The model reads "{escaped[0]}" outside the graph that defines it, so it cannot run; export it again.'
+        )
+
+    def reads(node: Node) -> Iterator[str]:
+        for name in node.inputs:
+            yield from free[functions[name]] if name in functions else (name,)
+
+    for function in functions.values() if any(free.values()) else ():
+        function.nodes = in_dependency_order(function.nodes, reads)
 
 
 def _is_ordered(nodes: list[Node], reads: Callable[[Node], Iterable[str]]) -> bool:

@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import CodeType
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from shapelens.ir.graph import Operator
+from shapelens.errors import ModelFileError
+from shapelens.ir.graph import CALL, CONSTANT, Node, Operator
 from shapelens.ir.values import NEVER, NONE, UNKNOWN, Items, Monad, Undecided, Value
+from shapelens.rules import control
 from shapelens.rules.arguments import Converter, converter_for
 from shapelens.rules.context import Context
 from shapelens.rules.sources import Input, Operands, Source
@@ -22,6 +24,12 @@ Rule: TypeAlias = Callable[..., Any]
 PLUMBING = "plumbing"
 CONTROL = "control"
 """The two families whose rules see monads. Other families say what kind of work an operator does."""
+
+_LEAST_INPUTS: dict[Rule | None, int] = {
+    **dict.fromkeys((control.identity, control.partial, control.gradient), 1),
+    **dict.fromkeys((control.get_item, control.switch_layer), 2),
+    **dict.fromkeys((control.switch, control.branch), 3),
+}
 
 
 class _Parameter(NamedTuple):
@@ -148,6 +156,22 @@ class OperatorTable:
             if row.since <= op.version and (best is None or row.since >= best.since):
                 best = row
         return best
+
+    def rule_of(self, op: Operator) -> Rule | None:
+        """What an operator does with its inputs, whatever its format calls it. Nothing for a constant."""
+        row = None if op.name == CONSTANT else self.find(op)
+        return None if row is None else row.rule
+
+    def require_inputs(self, nodes: Sequence[Node]) -> None:
+        """Refuses plumbing and control nodes that lack inputs, so that what follows the wiring can count on them."""
+        ops = {node.op for node in nodes}
+        least = {op: count for op in ops if (count := op.name == CALL or _LEAST_INPUTS.get(self.rule_of(op)))}
+        for node in nodes if least else ():
+            if node.op in least and len(node.inputs) < least[node.op]:
+                raise ModelFileError(
+                    f'The {node.op.name} node "{node.name or node.key}" lacks an input, so the model cannot run; '
+                    "export it again."
+                )
 
     def family(self, op: Operator) -> str | None:
         row = self.find(op)

@@ -15,7 +15,7 @@ from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import NEVER, UNKNOWN, Monad, Scalar, Tensor, Unknown, Value
 from shapelens.rules import control
 from shapelens.transform.fold import constants_for
-from shapelens.transform.graphs import needed_names, pruned, rule_of, with_main
+from shapelens.transform.graphs import needed_names, pruned, with_main
 from shapelens.transform.scopes import keys_in_scope
 
 
@@ -39,7 +39,7 @@ def cut_scope(model: Model, values: Mapping[str, Value], scope: str, paths: Mapp
     inside = set()
     for node in filter(live.__contains__, main.nodes):
         if node.key in keys or (
-            rule_of(model, node) in (control.get_item, control.identity) and node.inputs[0] in keys
+            model.operators.rule_of(node.op) in (control.get_item, control.identity) and node.inputs[0] in keys
         ):
             inside.add(node)
             keys.update(node.outputs)
@@ -113,7 +113,7 @@ class _Part:
         raise RequestError(f'The model has no tensor "{wanted}"; {hint}.')
 
     def _item_taken(self, node: Node) -> tuple[str, object] | None:
-        index = self.values.get(node.inputs[1]) if rule_of(self.model, node) is control.get_item else None
+        index = self.values.get(node.inputs[1]) if self.model.operators.rule_of(node.op) is control.get_item else None
         return (node.inputs[0], index.value) if isinstance(index, Scalar) else None
 
     def between(self, starts: Sequence[str], ends: Sequence[str], inside: set[Node]) -> Model:

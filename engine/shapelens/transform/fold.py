@@ -16,7 +16,6 @@ from shapelens.transform.graphs import (
     maybe_optional,
     pruned,
     renamed,
-    rule_of,
     with_functions,
     with_main,
     with_nodes,
@@ -65,7 +64,7 @@ def fix_inputs(model: Model, inputs: Mapping[str, Value]) -> tuple[Model, list[s
 
 
 def _orders_effects(model: Model, node: Node) -> bool:
-    is_dependency = rule_of(model, node) is control.identity and len(node.inputs) > 1
+    is_dependency = model.operators.rule_of(node.op) is control.identity and len(node.inputs) > 1
     return is_dependency or model.operators.family(node.op) == CONTROL
 
 
@@ -87,14 +86,18 @@ def _without_decided_branches(model: Model, values: Mapping[str, Value]) -> Mode
         return _number_in(values.get(name, UNKNOWN))
 
     def decide(node: Node) -> list[Node]:
-        rule, inputs = rule_of(model, node), node.inputs
+        rule, inputs = model.operators.rule_of(node.op), node.inputs
         if rule is control.branch and (holds := number(inputs[2])) is not None:
             return [Node(node.name, Operator(CALL), (inputs[0 if holds else 1],), node.outputs, node.scope)]
         if rule is control.switch and (holds := number(inputs[0])) is not None:
             aliases[node.key] = inputs[1 if holds else 2]
         elif rule is control.switch_layer and isinstance(index := number(inputs[0]), int):
             choices = producers.get(inputs[1])
-            if choices and rule_of(model, choices) is control.make_tuple and 0 <= index < len(choices.inputs):
+            if (
+                choices
+                and model.operators.rule_of(choices.op) is control.make_tuple
+                and 0 <= index < len(choices.inputs)
+            ):
                 aliases[node.key] = choices.inputs[index]
         return [] if node.key in aliases else [node]
 
@@ -107,7 +110,7 @@ def _with_direct_calls(model: Model) -> Model:
 
     def direct(node: Node) -> list[Node]:
         while node.op.name == CALL and (callee := producers.get(node.inputs[0])):
-            if rule_of(model, callee) is not control.partial:
+            if model.operators.rule_of(callee.op) is not control.partial:
                 break
             node = replace(node, inputs=(*callee.inputs, *node.inputs[1:]))
         return [node]

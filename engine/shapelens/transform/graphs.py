@@ -6,14 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from shapelens.ir.graph import Function, Model, Node, producers_of
-from shapelens.rules import control
 from shapelens.rules.table import CONTROL, PLUMBING, Rule
-
-_LEAST_INPUTS: dict[Rule, int] = {
-    **dict.fromkeys((control.identity, control.partial, control.call), 1),
-    **dict.fromkeys((control.get_item, control.switch_layer), 2),
-    **dict.fromkeys((control.switch, control.branch), 3),
-}
 
 
 def with_functions(model: Model, functions: Iterable[Function]) -> Model:
@@ -78,9 +71,7 @@ def pruned(model: Model) -> Model:
 
 
 def rule_of(model: Model, node: Node) -> Rule | None:
-    """What a node does, whatever its format calls it. Nothing, if it lacks the inputs to do that."""
-    row = model.operators.find(node.op)
-    return None if row is None or len(node.inputs) < _LEAST_INPUTS.get(row.rule, 0) else row.rule
+    return model.operators.rule_of(node.op)
 
 
 def maybe_optional(model: Model) -> set[str]:

@@ -16,7 +16,7 @@ from shapelens.formats.lite.operators import TABLE
 from shapelens.formats.lite.primitives import operators_at
 from shapelens.formats.lite.quantisation import quantisations
 from shapelens.formats.lite.schema import IDENTIFIER, enum_name
-from shapelens.formats.order import in_dependency_order
+from shapelens.formats.order import in_dependency_order, order_closures
 from shapelens.formats.wire import MAX_NODES, too_many_nodes
 from shapelens.ir.data import Weight
 from shapelens.ir.graph import CALL, Declared, Function, Model, Node, Operator
@@ -76,6 +76,8 @@ class _Reader:
             labels.update(zip(main.outputs, [labels[name] for name in results], strict=True))
         model = Model("lite", TABLE, main, functions, label=lambda name: labels.get(name, name))
         self.add_constants(model)
+        if len(functions) > 1:
+            order_closures(functions, model.weights)
         model.declared = self.declared(model, results)
         model.metadata = self.metadata()
         model.files = (self.path, *self.data_files.found)

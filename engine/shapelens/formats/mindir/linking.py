@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import chain
 
 from shapelens.errors import ModelFileError
-from shapelens.formats.order import in_dependency_order
+from shapelens.formats.order import in_dependency_order, order_closures
 from shapelens.ir.data import Weight
 from shapelens.ir.graph import CONSTANT, OMITTED, Function, Node
 
@@ -37,7 +37,9 @@ def link(functions: list[Function], weights: list[Weight], file_name: str) -> No
             "copy or export it again."
         )
     if outside or len(defined) != count:
-        _share_constants(functions)
+        everywhere |= _share_constants(functions)
+    if not outside <= everywhere:
+        order_closures({function.name: function for function in functions}, everywhere)
 
 
 def _names(function: Function, everywhere: set[str]) -> tuple[set[str], set[str]]:
@@ -68,8 +70,8 @@ def _drop_repeated_constants(functions: list[Function], shared: list[str], file_
         raise ModelFileError(f'{file_name} defines "{name}" {times} times; export the model again.')
 
 
-def _share_constants(functions: list[Function]) -> None:
-    """The file writes a constant in any one graph that reads it, but only main's values are seen by all the others."""
+def _share_constants(functions: list[Function]) -> set[str]:
+    """The file writes a constant in any one graph that reads it, so the ones that others read move to main."""
     homes = {node.outputs[0]: f for f in functions for node in f.nodes if node.op.name == CONSTANT}
     borrowed = {
         name
@@ -81,3 +83,4 @@ def _share_constants(functions: list[Function]) -> None:
     for function in functions:
         function.nodes = [node for node in function.nodes if node.outputs[0] not in borrowed]
     functions[0].nodes[:0] = moved
+    return borrowed
