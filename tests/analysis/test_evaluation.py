@@ -3,7 +3,7 @@ import random
 import pytest
 
 import shapelens
-from shapelens.analysis.freeing import pinned
+from shapelens.analysis.general import pinned
 from shapelens.errors import RequestError
 from shapelens.symbolic import evaluate
 from tests.graphs import analysed, function, model

@@ -98,22 +98,22 @@ def test_a_baked_batch_is_named_inside_a_function(passed_in):
 def baked(declared, freed, *lines):
     made = model("onnx", function("main(x) -> y", *lines, format="onnx"), x=declared)
     found = baked_sizes(analysed(made, freed))
-    return [(each.constant, each.place.at, str(each.follows) + "?" * each.ambiguous) for each in found]
+    return [(each.constant, each.number, str(each.follows)) for each in found]
 
 
 @pytest.mark.parametrize(
     ("declared", "freed", "target", "follows"),
     [
-        ("1,128,768", "b,s,768", "1,128,12,64", [(0, "b"), (1, "s")]),
-        ("1,128,768", "b,s,768", "128,768", [(0, "b*s")]),
-        ("1,12,16,64", "b,12,16,64", "12,16,64", [(0, "12*b")]),
-        ("16,1,768", "16,b,768", "16,12,64", [(1, "12*b?")]),
+        ("1,128,768", "b,s,768", "1,128,12,64", [(1, "b"), (128, "s")]),
+        ("1,128,768", "b,s,768", "128,768", [(128, "b*s")]),
+        ("1,12,16,64", "b,12,16,64", "12,16,64", [(12, "12*b")]),
+        ("16,1,768", "16,b,768", "16,12,64", [(12, "12*b")]),
         ("4,8,2,2", "b,8,2,2", "-1,32", []),
         ("4,8,2,2", "b,8,2,2", "0,32", []),
-        ("4,8,2,2", "b,8,h,w", "4,32", [(0, "b"), (1, "8*h*w")]),
-        ("4,4,8", "b,4,8", "4,4,8", [(0, "b")]),
-        ("2,6,8", "b,6,8", "4,3,8", [(0, "2*b")]),
-        ("2,8", "b,8", "4,4", [(0, "2*b?")]),
+        ("4,8,2,2", "b,8,h,w", "4,32", [(4, "b"), (32, "8*h*w")]),
+        ("4,4,8", "b,4,8", "4,4,8", [(4, "b")]),
+        ("2,6,8", "b,6,8", "4,3,8", [(4, "2*b")]),
+        ("2,8", "b,8", "4,4", [(4, "2*b")]),
     ],
 )
 def test_a_reshapes_numbers_follow_the_free_sizes(declared, freed, target, follows):
@@ -124,13 +124,13 @@ def test_a_reshapes_numbers_follow_the_free_sizes(declared, freed, target, follo
 def test_later_baked_sizes_are_found_with_the_earlier_ones_mended():
     flat, back = constant("flat", "int64[2]=32,6"), constant("back", "int64[3]=4,8,6")
     found = baked("4,8,6", "b,8,6", flat, back, "a = Reshape x flat", "y = Reshape a back")
-    assert found == [("flat", 0, "8*b"), ("back", 0, "b")]
+    assert found == [("flat", 32, "8*b"), ("back", 4, "b")]
 
 
 def test_a_size_that_a_later_node_ties_to_a_constant_is_baked():
     token, to = constant("token", "float32[1,1,2]=0,0"), constant("to", "int64[3]=4,1,2")
     lines = (token, to, "a = Expand token to", "b = Relu a", node("y = Concat b x", "onnx", axis=1))
-    assert baked("4,9,2", "n,9,2", *lines) == [("to", 0, "n")]
+    assert baked("4,9,2", "n,9,2", *lines) == [("to", 4, "n")]
 
 
 @pytest.mark.parametrize(("shape", "sizes"), [("1,3,h,w", ["h", "h//2", "h//4"]), ("1,3,64,96", ["64", "32", "16"])])

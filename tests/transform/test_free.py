@@ -29,6 +29,13 @@ FREEABLE = {
     "a mask's place among ones": """<int64[1] last = {2}, int64[3] s = {B, 1, 4}> {
         m = ReduceMax<keepdims = 0>(x, last) mask = Reshape(m, s) t = Transpose<perm = [0, 2, 1]>(x)
         y = Add(t, mask) }""",
+    "inside and after a branch": """<int64[2] s = {4B, 6}, int64[3] h = {4B, 2, 3}, int64[2] back = {B, -1},
+        float zero = {0}> { rows = Reshape(x, s) top = ReduceMax<keepdims = 0>(x) positive = Greater(top, zero)
+        z = If<then_branch = a () => (float[4B, 2, 3] r) { p = Reshape(rows, h) r = Softmax(p) },
+               else_branch = b () => (float[4B, 2, 3] q) { q = Reshape(x, h) }>(positive) y = Reshape(z, back) }""",
+    "inside a loop": """<int64 trips = {3}, int64[2] s = {B, -1}, int64[3] back = {B, 4, 6}> {
+        y = Loop<body = each (int64 i, bool go, float[B, 4, 6] a) => (bool on, float[B, 4, 6] b) {
+        on = Identity(go) flat = Reshape(a, s) p = Softmax(flat) b = Reshape(p, back) }>(trips, "", x) }""",
 }
 
 
@@ -61,9 +68,16 @@ def test_a_freed_model_equals_one_made_for_the_new_batch(name, old, tmp_path):
         (1, "<int64[1, 3] at = {0, 0, 0}, float[1] new = {9}> { y = ScatterND(x, at, new) }", "it picks items"),
         (
             5,
-            """<int64[2] s = {5, -1}, bool yes = {1}> { y = If<then_branch = a () => (float[] r) { r = Reshape(x, s) },
-               else_branch = b () => (float[] q) { q = Flatten(x) }>(yes) }""",
-            'constant "s": it may hold the old size',
+            """<int64 trips = {5}> { y = Loop<body = each (int64 i, bool go) => (bool on, float[] item) {
+               on = Identity(go) item = Gather(x, i) }>(trips, "") }""",
+            "it picks items",
+        ),
+        (
+            5,
+            """<int64 trips = {2}, int64[2] s = {5, -1}> {
+               y = Loop<body = each (int64 i, bool go, float[] a) => (bool on, float[] b) {
+               on = Identity(go) flat = Reshape(a, s) b = Concat<axis = 1>(flat, flat) }>(trips, "", x) }""",
+            'constant "s": it would need another rewrite in each call or trip',
         ),
     ],
 )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from shapelens.analysis.baked import Baked, baked_sizes
 from shapelens.analysis.chain import Link, chain_of
-from shapelens.analysis.freeing import declared_values, freed, pinned
+from shapelens.analysis.general import declared_values, generalised, pinned
 from shapelens.analysis.markers import Place, number_at
 from shapelens.analysis.provenance import Slot
 from shapelens.analysis.requirements import Problem, Requirement
@@ -73,7 +73,7 @@ class Explanation:
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        self.general, self.sizes = freed(analysis)
+        self.general, self.sizes = generalised(analysis)
         self._values: dict[Symbol, Dim] = {self.general.symbols[name]: size for name, size in self.sizes.items()}
 
     def at_sizes(self, formula: Any) -> Any:
@@ -153,7 +153,7 @@ class Explanation:
     def _remedy(self) -> Remedy | None:
         if not self.sizes:
             return None
-        declared = {each.name: size for each, size in declared_values(self.general).items() if isinstance(size, int)}
+        declared = {each.name: size for each, size in declared_values(self.general).items()}
         # At any other size a baked constant gives wrong results, even where the model runs.
         baked = {each.name for found in self.baked for each in symbols_of(found.follows)} & declared.keys()
         start = self.sizes | {name: declared[name] for name in baked}

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import struct
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from importlib import import_module
 from itertools import count
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import ClassVar
 
 from shapelens.errors import RequestError
 from shapelens.ir.constants import data_of
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import Attribute, Function, Model, Node, Operator
 from shapelens.ir.values import Tensor, Value
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 EDITABLE = ("mindir", "onnx")
 
@@ -34,10 +31,6 @@ def editor_for(model: Model) -> Editor:
 class Editor(ABC):
     """Methods that give a name have put the nodes that compute it in `added`. A size is a name too."""
 
-    size_inputs: ClassVar[Mapping[str, int]]
-    """For operators other than a reshape, the input that lists sizes of the result."""
-    gathers: ClassVar[tuple[str, ...]] = ()
-    """The operators that `gathers_all_in_order` can judge. Their second input is the indices."""
     identity: ClassVar[str | None] = None
     """The operator that passes a value on, where outputs must keep their names."""
     make_tuple: ClassVar[str | None] = None
@@ -70,10 +63,6 @@ class Editor(ABC):
     @abstractmethod
     def sizes(self, items: Sequence[str | int]) -> str:
         """A shape, as an operator takes it."""
-
-    def gathers_all_in_order(self, node: Node, shape: tuple[int, ...], indices: NDArray[Any]) -> bool:
-        """Whether these indices take each element of a tensor of this shape once, as a reshape would."""
-        return False
 
     def may_inline(self, function: Function) -> bool:
         return True

@@ -10,7 +10,7 @@ from shapelens.analysis.baked import Baked
 from shapelens.analysis.chain import Link
 from shapelens.analysis.contract_words import listed
 from shapelens.analysis.explain import Explanation, Failure, Remedy
-from shapelens.analysis.freeing import input_sizes
+from shapelens.analysis.general import input_sizes
 from shapelens.analysis.markers import numbers_in
 from shapelens.analysis.requirements import Problem
 from shapelens.analysis.result import Analysis

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from shapelens.ir.graph import Function, Model, Node, producers_of
-from shapelens.rules.table import CONTROL, PLUMBING, Rule
+from shapelens.rules.table import CONTROL, PLUMBING
 
 
 def with_functions(model: Model, functions: Iterable[Function]) -> Model:
@@ -68,10 +68,6 @@ def pruned(model: Model) -> Model:
     functions = [function for name, function in model.functions.items() if name in needed or function is model.main]
     model = with_nodes(with_functions(model, functions), lambda node: [] if needed.isdisjoint(node.outputs) else [node])
     return replace(model, weights={name: weight for name, weight in model.weights.items() if name in needed})
-
-
-def rule_of(model: Model, node: Node) -> Rule | None:
-    return model.operators.rule_of(node.op)
 
 
 def maybe_optional(model: Model) -> set[str]:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import ClassVar
 
 from shapelens import types
 from shapelens.formats.editing import Editor, known_tensor
@@ -17,11 +16,6 @@ _PLAIN_NUMBERS = {types.BOOL: bool, types.INT64: int, types.FLOAT32: float}
 
 
 class MindirEditor(Editor):
-    size_inputs: ClassVar[Mapping[str, int]] = {
-        **dict.fromkeys(("FillV2", "Ones", "Zeros", "FillScalar"), 0),
-        **dict.fromkeys(("BroadcastTo", "BroadcastToView", "DynamicBroadcastTo", "Tile"), 1),
-        **dict.fromkeys(("StridedSlice", "Slice", "Conv2DTranspose", "Conv2DBackpropInput"), 2),
-    }
     make_tuple = "MakeTuple"
 
     @cached_property

@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
-from itertools import product
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Sequence
 
 from shapelens.formats.editing import Editor, known_tensor
 from shapelens.formats.onnx.schema import SCHEMA
 from shapelens.ir.constants import data_of
-from shapelens.ir.graph import CONSTANT, Attribute, Function, Node
+from shapelens.ir.graph import CONSTANT, Attribute, Function
 from shapelens.ir.values import Value
 from shapelens.types import INT64
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 _ARITHMETIC = {"+": "Add", "-": "Sub", "*": "Mul", "//": "Div", "%": "Mod"}
 
 
 class OnnxEditor(Editor):
-    size_inputs: ClassVar[Mapping[str, int]] = {"Expand": 1, "ConstantOfShape": 0, "Tile": 1, "Resize": 3, "Slice": 2}
-    gathers = ("Gather", "GatherND")
     identity = "Identity"
 
     @property
@@ -46,16 +38,6 @@ class OnnxEditor(Editor):
         if len(numbers) == len(items):
             return self.add(CONSTANT, value=data_of(INT64, (len(numbers),), numbers))
         return self.add("Concat", *[self.number(item) if isinstance(item, int) else item for item in items], axis=0)
-
-    def gathers_all_in_order(self, node: Node, shape: tuple[int, ...], indices: NDArray[Any]) -> bool:
-        attributes = node.op.attributes
-        if node.op.name == "Gather":
-            indexed: tuple[int, ...] = (shape[attributes.get("axis", 0)],)
-        else:
-            indexed = () if attributes.get("batch_dims") else shape[: indices.shape[-1]]
-        if not indexed or indices.size != math.prod(indexed) * len(indexed):
-            return False
-        return list(map(tuple, indices.reshape(-1, len(indexed)).tolist())) == list(product(*map(range, indexed)))
 
     def may_inline(self, function: Function) -> bool:
         """A local function has its own opsets."""

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Literal, NamedTuple, TypeAlias
 
+from shapelens.analysis.baked.findings import Findings, Obstacle, Rewrite, as_reshape
 from shapelens.analysis.wording import node_text
 from shapelens.errors import ShapelensError
 from shapelens.formats.editing import Editor
-from shapelens.ir.data import TensorData
-from shapelens.ir.graph import CONSTANT, Model, Node, producers_of
+from shapelens.ir.graph import CONSTANT, Function, Model, Node, producers_of
 from shapelens.ir.values import Tensor, Value
 from shapelens.rules import control
 from shapelens.rules.arguments import elements_in
-from shapelens.symbolic import Dim, Symbol
-from shapelens.transform.free.placement import is_reshape
-from shapelens.transform.free.sizes import Freed
-from shapelens.transform.graphs import pruned, rule_of, with_main
+from shapelens.rules.layout.reshaping import reshape
+from shapelens.symbolic import Dim
+from shapelens.transform.graphs import pruned, with_functions
 
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.FloorDiv: "//", ast.Mod: "%"}
 
@@ -27,27 +24,12 @@ class CannotFree(ShapelensError):
     """There is no right rewrite, or more than one."""
 
 
-Kind: TypeAlias = Literal["sizes", "reshape", "tile"]
-
-
-class Rewrite(NamedTuple):
-    """The node's input at `position` becomes `sizes`; or the node a reshape to them; or the input is tiled so often."""
-
-    node: Node
-    position: int
-    sizes: tuple[Dim, ...]
-    kind: Kind
-    before: Value
-    first_input: Value
-    single: TensorData | None = None
-    """What to tile, where the input is itself that constant tiled for the old size."""
-
-
-def blame(model: Model, sizes: Iterable[Symbol], node: Node, reason: str) -> CannotFree:
+def blame(model: Model, obstacle: Obstacle) -> CannotFree:
+    sizes, node, reason = obstacle
     producers = producers_of(model.nodes())
     constants = []
     for name in node.inputs:
-        if name in producers and rule_of(model, producers[name]) is control.identity and producers[name].inputs:
+        if name in producers and model.operators.rule_of(producers[name].op) is control.identity:
             name = producers[name].inputs[0]
         producer = producers.get(name)
         if name in model.weights or (producer and producer.op.name == CONSTANT and _has_shape(producer)):
@@ -63,36 +45,47 @@ def _has_shape(constant: Node) -> bool:
     return not isinstance(constant.op.attributes["value"], int | float | str | None)
 
 
-def apply(
-    editor: Editor, freed: Freed, rewrites: list[Rewrite], inputs: Mapping[str, Value]
-) -> tuple[Model, list[str]]:
+def apply(editor: Editor, findings: Findings) -> tuple[Model, list[str]]:
+    """The rewritten model, and a sentence for each rewrite."""
     model = editor.model
+    functions = [_rewritten(editor, each, findings) for each in model.functions.values()]
+    sentences = [
+        f'{node_text(model, node)}: "{model.label(node.inputs[at])}" {_change(rewrite, _as_written(model, rewrite))}'
+        for rewrites in findings.rewrites.values()
+        for (node, at), rewrite in rewrites.items()
+    ]
+    return pruned(with_functions(model, functions)), sentences
+
+
+def _rewritten(editor: Editor, function: Function, findings: Findings) -> Function:
+    model, at_hand = editor.model, findings.at_hand.get(function, {})
     by_node: dict[Node, list[Rewrite]] = {}
-    for rewrite in rewrites:
+    for rewrite in findings.rewrites.get(function, {}).values():
         by_node.setdefault(rewrite.node, []).append(rewrite)
-    builder = _SizeBuilder(editor)
-    for name, value in inputs.items():
-        builder.learn(name, value)
-    nodes, sentences = [], []
-    for original in model.main.nodes:
+    if by_node and not editor.may_inline(function):
+        raise blame(model, Obstacle(findings.sizes, next(iter(by_node)), "it lies in a function that cannot be copied"))
+    builder, made_here = _SizeBuilder(editor), producers_of(function.nodes)
+    for name in (name for name in at_hand if name not in made_here):
+        builder.learn(name, at_hand[name])
+    nodes = []
+    for original in function.nodes:
         node = original
         for rewrite in by_node.get(original, ()):
             sizes, at = _as_written(model, rewrite), rewrite.position
-            if at and rewrite.kind != "tile":
-                builder.learn(node.inputs[0], rewrite.first_input)
+            builder.learn(original.inputs[0], at_hand.get(original.inputs[0]))
             try:
                 new = editor.sizes([size if isinstance(size, int) else builder.size(str(size)) for size in sizes])
             except LookupError:
-                raise blame(model, freed.old, node, f"{_text(sizes)} cannot be computed from the inputs") from None
-            sentences.append(f'{node_text(model, node)}: "{model.label(node.inputs[at])}" {_change(rewrite, sizes)}')
+                reason = f"{_text(sizes)} cannot be computed from the inputs"
+                raise blame(model, Obstacle(findings.sizes, node, reason)) from None
             if rewrite.kind == "tile":
                 tiled = editor.add(CONSTANT, value=rewrite.single) if rewrite.single else node.inputs[at]
                 new = editor.add("Tile", tiled, new)
             elif rewrite.kind == "reshape":
-                node = replace(editor.node("Reshape", node.inputs[:2], node.key, node.scope), name=node.name)
+                node = as_reshape(node)
             node = replace(node, inputs=(*node.inputs[:at], new, *node.inputs[at + 1 :]))
         nodes += [*editor.take_added(), node]
-    return pruned(with_main(model, replace(model.main, nodes=nodes))), sentences
+    return replace(function, nodes=nodes)
 
 
 def _change(rewrite: Rewrite, sizes: tuple[Dim, ...]) -> str:
@@ -107,7 +100,7 @@ def _as_written(model: Model, rewrite: Rewrite) -> tuple[Dim, ...]:
     """A reshape works out one size for itself, so it is left the hardest."""
     sizes = list(rewrite.sizes)
     free = [axis for axis, size in enumerate(sizes) if not isinstance(size, int)]
-    if free and (rewrite.kind == "reshape" or is_reshape(model, rewrite.node)):
+    if free and (rewrite.kind == "reshape" or model.operators.rule_of(rewrite.node.op) is reshape):
         sizes[max(reversed(free), key=lambda axis: (not str(sizes[axis]).isidentifier(), axis))] = -1
     return tuple(sizes)
 

@@ -23,7 +23,7 @@ class InputSize(NamedTuple):
     declared: int | str | None
 
 
-class Freed(NamedTuple):
+class General(NamedTuple):
     analysis: Analysis
     sizes: dict[str, int]
     """What its symbols were."""
@@ -72,7 +72,7 @@ def _contents(analysis: Analysis) -> dict[str, str]:
     return found
 
 
-def freed(analysis: Analysis) -> Freed:
+def generalised(analysis: Analysis) -> General:
     """Frees each number that the user chose: where the file leaves the size open, or declares another."""
     before = input_sizes(analysis)
     filled = _contents(analysis)
@@ -80,7 +80,7 @@ def freed(analysis: Analysis) -> Freed:
         each for each in before if isinstance(each.size, int) and each.size != each.declared and each.key not in filled
     ]
     if not chosen:
-        return Freed(analysis, {})
+        return General(analysis, {})
     texts = {(each.key, each.axis): FREE for each in chosen}
     again, pairs = _analysed_with(analysis, before, texts)
     values = {size: old.size for old, size in reversed(pairs) if isinstance(size, Symbol)}
@@ -91,7 +91,7 @@ def freed(analysis: Analysis) -> Freed:
             texts[old[:2]] = unused(identifier(f"{analysis.model.label(old.key)}_{old.axis}"), taken)
             taken.add(texts[old[:2]])
         again, pairs = _analysed_with(analysis, before, texts)
-    return Freed(
+    return General(
         again, {size.name: old.size for old, size in pairs if isinstance(size, Symbol) and isinstance(old.size, int)}
     )
 
@@ -112,7 +112,7 @@ def pinned(analysis: Analysis, sizes: Mapping[str, int]) -> Request:
     return _request(analysis, {each[:2]: str(substitute(each.size, values)) for each in input_sizes(analysis)})
 
 
-def declared_values(analysis: Analysis) -> dict[Symbol, Dim]:
+def declared_values(analysis: Analysis) -> dict[Symbol, int]:
     """The symbols that stand where the file declares a number, with that number."""
     return {
         each.size: each.declared

@@ -26,7 +26,7 @@ class Freed:
     def moves(self, formula: Dim | Truth) -> bool:
         return not self.old.keys().isdisjoint(symbols_of(formula))
 
-    def decides(self, formula: Dim) -> bool:
+    def decides(self, formula: Dim | Truth) -> bool:
         return symbols_of(formula) <= self.old.keys()
 
     def absent_from(self, value: Value) -> Freed:
@@ -63,6 +63,10 @@ class Freed:
             if each in condition.symbols
             and sum(bool(self.at(condition, each, size)) for size in trials) < _ENOUGH_TRIALS
         ]
+
+    def splits(self, guard: Truth) -> bool:
+        """Whether the condition sets the old sizes apart from the others."""
+        return self.moves(guard) and self.decides(guard) and (not self.at(guard) or bool(self.blocked_by(guard)))
 
     def agree(self, one: Dim, other: Dim) -> bool:
         return self.at(one) == self.at(other) and all(

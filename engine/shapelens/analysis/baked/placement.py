@@ -7,15 +7,14 @@ import operator
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
-from shapelens.analysis.outcomes import rerun
-from shapelens.ir.graph import Model, Node
+from shapelens.analysis.baked.runs import Runs
+from shapelens.analysis.baked.sizes import Freed
+from shapelens.ir.graph import Node
 from shapelens.ir.traversal import substitute_in
 from shapelens.ir.values import Tensor, Undecided, Value
 from shapelens.rules.arguments import Values, elements_in
 from shapelens.rules.layout.reshaping import flatten, reshape, to_matrix
 from shapelens.symbolic import Dim, Expr, product, substitute, symbols_of
-from shapelens.transform.free.sizes import Freed
-from shapelens.transform.graphs import rule_of
 
 MAX_OPTIONS = 32
 
@@ -40,25 +39,25 @@ class _Factor(NamedTuple):
     end: int
 
 
-def is_reshape(model: Model, node: Node) -> bool:
-    return rule_of(model, node) is reshape and len(node.inputs) > 1
+def is_reshape(runs: Runs, node: Node) -> bool:
+    return runs.rule(node) is reshape and len(node.inputs) > 1
 
 
-def reshape_options(model: Model, freed: Freed, node: Node, operands: Values, merged: Merged) -> list[Option] | None:
-    """A reshape keeps the order of elements, which says where a freed size lands. None if the shapes are unknown."""
+def reshape_options(runs: Runs, freed: Freed, node: Node, operands: Values, merged: Merged) -> list[Option]:
+    """A reshape keeps the order of elements, which says where a freed size lands. Unknown shapes leave no option."""
     x, target = operands[:2]
-    freed = freed.absent_from(target)
-    if not freed.old:
-        return [KEEP]
+    if not (baked := freed.absent_from(target)).old:
+        return [Option(None, merged_by(runs, freed, node, operands, merged))]
+    freed = baked
     if not isinstance(x, Tensor) or x.dims is None:
-        return None
+        return []
     factors = _factors(freed, x.dims, merged)
     if not factors:
         return [KEEP]
-    (before,) = rerun(model, node, (substitute_in(x, freed.old), *operands[1:])).results
-    (as_it_is,) = rerun(model, node, operands).results
+    (before,) = runs(node, (substitute_in(x, freed.old), *operands[1:])).results
+    (as_it_is,) = runs(node, operands).results
     if not isinstance(before, Tensor) or before.dims is None:
-        return None
+        return []
     starts = _starts(freed, before.dims)
     options = []
     for axes in itertools.islice(itertools.product(*(_axes_for(freed, each, starts) for each in factors)), MAX_OPTIONS):
@@ -97,11 +96,11 @@ def size_options(freed: Freed, x: Value, listed: Value) -> list[Option]:
     return [KEEP, *(Option(each, {}) for each in changed if _each_once(freed, each))]
 
 
-def merged_by(model: Model, freed: Freed, node: Node, operands: Values, merged: Merged) -> Merged:
-    """What an operator that joins axes without listing sizes does to the freed ones."""
-    if rule_of(model, node) not in (flatten, to_matrix):
+def merged_by(runs: Runs, freed: Freed, node: Node, operands: Values, merged: Merged) -> Merged:
+    """What an operator that joins axes does to the freed ones, where it needs no rewrite."""
+    if runs.rule(node) not in (flatten, to_matrix, reshape) or not operands:
         return {}
-    x, (y,) = operands[0], rerun(model, node, operands).results
+    x, (y,) = operands[0], runs(node, operands).results
     if not isinstance(x, Tensor) or not isinstance(y, Tensor) or x.dims is None or y.dims is None:
         return {}
     return _merged_in(freed, y.dims, _factors(freed, x.dims, merged))
@@ -137,7 +136,8 @@ def _factors(freed: Freed, dims: tuple[Dim, ...], merged: Merged) -> list[_Facto
 
 def _axes_for(freed: Freed, factor: _Factor, starts: list[int]) -> list[int]:
     """An axis of its own if there is one, else the axes that could hold all of it, else those that it is split over."""
-    spans = list(enumerate(itertools.pairwise(starts)))
+    # A size most often leads the axis that holds it, so that guess comes first.
+    spans = sorted(enumerate(itertools.pairwise(starts)), key=lambda span: span[1][0] != factor.start)
     was_one = factor.start == factor.end or any(freed.old.get(each) == 1 for each in symbols_of(factor.size))
     return (
         [axis for axis, (start, end) in spans if was_one and factor.start <= start == end <= factor.end]

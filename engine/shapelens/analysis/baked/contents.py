@@ -1,0 +1,93 @@
+"""Constants whose contents, not only their shapes, were made for the old size."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from shapelens.analysis.baked.sizes import Freed
+from shapelens.errors import ModelFileError
+from shapelens.ir.data import TensorData
+from shapelens.ir.graph import CONSTANT, Model, Node, producers_of
+from shapelens.ir.values import Tensor, Value
+from shapelens.symbolic import Expr
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MAX_BYTES = 1 << 26
+_MAX_STEPS = 4
+
+
+class Contents:
+    def __init__(self, model: Model, freed: Freed) -> None:
+        self._model, self._freed = model, freed
+
+    @functools.cached_property
+    def producers(self) -> dict[str, Node]:
+        return producers_of(self._model.nodes())
+
+    @functools.cached_property
+    def constants(self) -> set[str]:
+        """The values that no input has a part in."""
+        found = {"", *self._model.weights, *(node.key for node in self._model.nodes() if not node.inputs)}
+        for node in self._model.nodes():
+            if found.issuperset(node.inputs):
+                found.update(node.outputs)
+        return found
+
+    def indices(self, name: str, value_of: Callable[[str], Value], steps: int = _MAX_STEPS) -> NDArray[Any] | None:
+        """Integers at the old sizes. Analysis follows only short lists, so sums and joins are worked out here."""
+        import numpy as np
+
+        value, node = value_of(name), self.producers.get(name)
+        if not isinstance(value, Tensor) or value.dtype is None or not value.dtype.is_integer:
+            return None
+        if value.elements is not None:
+            numbers = [each for each in value.elements if isinstance(each, int | Expr) and self._freed.decides(each)]
+            if len(numbers) == len(value.elements):
+                shape = [self._freed.at(size) or 0 for size in value.shape]
+                return np.array([self._freed.at(each) for each in numbers]).reshape(shape)
+        if node is None or node.op.name not in ("Add", "Mul", "Concat") or not steps:
+            stored = self._stored_bytes(name)
+            return None if stored is None else stored.view(np.dtype(value.dtype.name).newbyteorder("<"))[..., 0]
+        parts = [found for each in node.inputs if (found := self.indices(each, value_of, steps - 1)) is not None]
+        if len(parts) < len(node.inputs):
+            return None
+        if node.op.name == "Concat":
+            return np.concatenate(parts, node.op.attributes.get("axis", 1))
+        combined: NDArray[Any] = parts[0] + parts[1] if node.op.name == "Add" else parts[0] * parts[1]
+        return combined
+
+    def repeated_part(self, name: str, times: tuple[int, ...]) -> TensorData | None:
+        """What gives the constant when it is tiled this often along each axis, if anything does."""
+        import numpy as np
+
+        data, array = self._data(name), self._stored_bytes(name)
+        if data is None or array is None:
+            return None
+        part = array[tuple(slice(size // count) for size, count in zip(data.shape, times, strict=True))]
+        is_tiled = np.array_equal(np.tile(part, (*times, 1)), array)
+        return TensorData(data.dtype, part.shape[:-1], part.tobytes()) if is_tiled else None
+
+    def _data(self, name: str) -> TensorData | None:
+        if weight := self._model.weights.get(name):
+            return None if weight.mutable else weight.data
+        node = self.producers.get(name)
+        data = node.op.attributes.get("value") if node and node.op.name == CONSTANT else None
+        return data if isinstance(data, TensorData) else None
+
+    def _stored_bytes(self, name: str) -> NDArray[Any] | None:
+        """With one more axis, for the bytes of an element."""
+        import numpy as np
+
+        data = self._data(name)
+        if data is None or data.dtype is None or data.encoding != "raw" or not 0 < data.stored_bytes <= MAX_BYTES:
+            return None
+        if data.dtype.bits < 8 or data.stored_bytes != data.dtype.bytes_for(data.count):
+            return None
+        try:
+            return np.frombuffer(b"".join(data.chunks()), np.uint8).reshape(*data.shape, -1)
+        except (ModelFileError, OSError):
+            return None

@@ -1,0 +1,53 @@
+"""Sets of choices that the search carries side by side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from shapelens.analysis.baked.findings import Rewrite
+from shapelens.analysis.baked.placement import Merged
+from shapelens.ir.graph import Node
+from shapelens.ir.values import Value
+
+
+@dataclass(slots=True)
+class Reading:
+    """One set of choices so far."""
+
+    own: dict[str, Value] = field(default_factory=dict)
+    """The values still to be read on which the readings differ."""
+    merged: Merged = field(default_factory=dict)
+    rewrites: tuple[Rewrite, ...] = ()
+    mixings: int = 0
+    """The nodes whose result does not grow with a freed size as their operands do."""
+    fork: Node | None = None
+    """The latest node at which there was a choice."""
+    mattered: bool = False
+    """An operator that tells axes apart has read one of `own`."""
+    doubt: Node | None = None
+
+    @property
+    def cost(self) -> tuple[int, int, int]:
+        return self.mixings, sum(each.kind == "tile" for each in self.rewrites), len(self.rewrites)
+
+
+def distinct(readings: list[Reading], finished: list[str]) -> list[Reading]:
+    """Readings that agree on all that is still to be read have the same future, so only the best goes on."""
+    alike: dict[object, list[Reading]] = {}
+    for reading in readings:
+        for name in finished:
+            reading.own.pop(name, None)
+        alike.setdefault(frozenset(reading.own.items()), []).append(reading)
+    return [best_of(group) for group in alike.values()]
+
+
+def best_of(readings: list[Reading]) -> Reading:
+    best, *others = sorted(readings, key=lambda reading: reading.cost)
+    if (
+        others
+        and others[0].cost == best.cost
+        and (best.mattered or others[0].mattered or best.merged != others[0].merged)
+    ):
+        differing = (mine for mine in best.rewrites if mine not in others[0].rewrites)
+        best.doubt = best.doubt or next((rewrite.node for rewrite in differing), best.fork)
+    return best
