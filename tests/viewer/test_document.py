@@ -61,7 +61,8 @@ def test_a_document_is_whole_and_starts_at_legal_sizes(document, name):
     assert all(found.owners[value] in drawn and found.owners[value] < n for n in drawn for value in nodes["flow"][n])
     assert all(node + offset in drawn for node, offset in enumerate(nodes["host"]))
     assert all(0 <= parent < group for group, parent in enumerate(found.groups["parent"]) if group)
-    details = [json.loads(node) for part, body in found.parts.items() if part != "raw.json" for node in body["nodes"]]
+    details = [json.loads(node) for part, body in found.parts.items() if "nodes" in part for node in body["nodes"]]
+    assert set(found.parts["main.json"]) <= drawn
     keys = {output[0] for node in details for output in node[4]}
     assert keys >= {node.key for node in found.analysis.model.nodes() if node.op.name != "Constant"}
     assert found.analysis.evaluate(**found.head["start"]).ok == found.analysis.ok
@@ -114,6 +115,11 @@ def test_a_file_without_scopes_is_grouped_by_what_repeats(tmp_path):
     text = f"g (float[n,8] x0) => (float[n,8] x30) <float[8,8] w = {{{','.join(['1'] * 64)}}}> {{ {layers} }}"
     (stack,) = Document(save(tmp_path / "flat.onnx", parsed(text)), tmp_path).stacks()
     assert len(stack) >= 29
+
+
+def test_the_work_on_a_mask_from_another_scope_is_one_group(document):
+    found = document("onnx/net_t5_script")
+    assert [found.kind(node)["op"] for node in found.drawn if found.path(node) == "decoder"] == ["Gather"]
 
 
 def test_branches_stand_side_by_side_and_join(document):

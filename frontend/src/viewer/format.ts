@@ -1,7 +1,8 @@
 /** Numbers as people read them. */
 
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+  // Loading the locale takes as long as drawing a small graph, whose cards do not need it.
+  return `${amount < 1000 ? amount : amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function significant(amount: number): string {

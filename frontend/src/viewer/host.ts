@@ -6,6 +6,8 @@ import { Jobs } from "./jobs";
 
 export const LAYOUT_SCRIPT = "viewer-layout.js";
 
+export const NEEDS_SERVER = "This needs the shapelens server.";
+
 export interface Host {
   name: string;
   load: Loader;

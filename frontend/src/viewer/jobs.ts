@@ -3,6 +3,8 @@
 import { fetchOk } from "./document/loader";
 import type { Request } from "./document/types";
 
+const WAIT = "?wait=20";
+
 export interface Job {
   id: string;
   state: "queued" | "running" | "done" | "failed" | "cancelled";
@@ -20,9 +22,9 @@ export class Jobs {
 
   /** Resolves when the job is done, and rejects with its sentence if it fails. */
   async run(kind: string, request: Request, options: object = {}): Promise<Job> {
-    let job = (await this.send("POST", this.url, { version: this.version, kind, request, options })) as Job;
+    let job = (await this.send("POST", this.url + WAIT, { version: this.version, kind, request, options })) as Job;
     while (job.state === "queued" || job.state === "running") {
-      job = await (await fetchOk(`${this.url}${job.id}/?wait=20`)).json();
+      job = await (await fetchOk(`${this.url}${job.id}/${WAIT}`)).json();
     }
     if (job.state !== "done") throw new Error(job.error || "The job was cancelled.");
     return job;

@@ -76,7 +76,7 @@ def _memory(model: Model, request: Request, question: object) -> dict[str, Any]:
             "unshared": program.add(cache.unshared),
         },
     }
-    return steps | {"keys": [node.key for node in model.main.nodes], "program": program.to_json()}
+    return steps | {"program": program.to_json()}
 
 
 def _weight(model: Model, request: Request, question: object) -> dict[str, Any]:

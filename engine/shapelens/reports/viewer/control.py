@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shapelens.analysis.scopes import Scopes
-from shapelens.ir.graph import CALL, Function, Model, Node
+from shapelens.ir.graph import CALL, Function, Model, Node, producers_of
 from shapelens.rules import control
 
 _CARRYING_RULES = (*control.CLOSURE_RULES, control.identity, control.make_tuple, control.gradient)
@@ -52,11 +52,15 @@ class ControlFlow:
 
     def _find_jumps(self, function: Function, scopes: Scopes) -> None:
         functions = self._model.functions
-        producers = {name: node for node in function.nodes for name in node.outputs}
+        producers = producers_of(function.nodes)
         for node in function.nodes:
             if node.op.name == CALL and node.inputs:
                 targets, condition = self._resolve(node.inputs[0], node.inputs[1:], producers)
-            elif node.inputs and node.inputs[0] in functions and (rule := self._rule(node)) not in _CARRYING_RULES:
+            elif (
+                node.inputs
+                and node.inputs[0] in functions
+                and (rule := self._model.operators.rule_of(node.op)) not in _CARRYING_RULES
+            ):
                 bodies = [functions[name] for name in node.inputs if name in functions]
                 targets = [Target(body, () if rule is control.branch else None) for body in bodies]
                 condition = node.inputs[-1] if rule is control.branch else None
@@ -88,10 +92,6 @@ class ControlFlow:
                 pending += self._passed[name]
         return False
 
-    def _rule(self, node: Node) -> object:
-        row = self._model.operators.find(node.op)
-        return row and row.rule
-
     def _resolve(
         self, callee: str, arguments: tuple[str, ...], producers: dict[str, Node]
     ) -> tuple[list[Target], str | None]:
@@ -102,7 +102,7 @@ class ControlFlow:
         for _ in range(2 * len(producers) + 2 * len(self._model.functions)):
             name, given = pending.pop()
             node = producers.get(name)
-            rule = node and node.inputs and self._rule(node)
+            rule = node and node.inputs and self._model.operators.rule_of(node.op)
             if name in self._model.functions:
                 targets.append(Target(self._model.functions[name], given))
             elif node is None or rule not in _CARRYING_RULES or rule is control.gradient:

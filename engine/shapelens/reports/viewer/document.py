@@ -77,9 +77,17 @@ class _Document:
             (folder / name).write_bytes(_encoded(part))
 
         save("raw.json", [[port.index for port in row.inputs if port] for row in rows])
+        save("main.json", self._main_nodes())
         for number, start in enumerate(range(0, len(rows), NODES_PER_PART)):
             save(f"nodes-{number}.json", details_part(rows[start : start + NODES_PER_PART]))
         save("head.json", self._head() | extra | {"parts": list(parts)})
+
+    def _main_nodes(self) -> list[int]:
+        """The drawn row for each node of the main function. A constant that nothing reads takes the one before it."""
+        hosts = {row.node: row.host.index for row in self._sheet.rows if row.node}
+        nodes = self._analysis.model.main.nodes
+        last = 0
+        return [last := hosts.get(node, last) for node in nodes]
 
     def _head(self) -> dict[str, Any]:
         analysis, sheet, types = self._analysis, self._sheet, self._types

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections import Counter, defaultdict
 from functools import cached_property
 from operator import itemgetter
@@ -23,6 +24,8 @@ LONGEST_PERIOD = 12
 SHORTEST_PORT_RUN = 4
 MOST_PORTS = 12
 SHORTEST_PREPARATION = 3
+
+_CACHE_HALF = re.compile(r"(?<=\.)(key|value)$")
 
 
 class _Summary(NamedTuple):
@@ -98,10 +101,11 @@ class Structure:
     def _preparations(self, members: list[Member]) -> list[Member]:
         """Wraps the loose operators that only make masks, positions and the like for the real layers."""
         chains: dict[Row, list[Row]] = {}
+        start = min((first.index for each in members if (first := self._summary(each).first)), default=0)
         for row in members:
-            if not isinstance(row, Row) or row.role != OPERATOR or any(port.weights for port in row.operands):
+            if not isinstance(row, Row) or row not in self._weightless:
                 continue
-            sources = [port.maker for port in row.flow() if port.maker.role != INPUT]
+            sources = [port.maker for port in row.flow() if port.maker.role != INPUT and port.maker.index >= start]
             if all(each in chains for each in sources):
                 joined = sorted({id(chains[each]): chains[each] for each in sources}.values(), key=len)
                 chain = chains[row] = joined.pop() if joined else []
@@ -124,11 +128,23 @@ class Structure:
                 result.append(group)
         return result
 
+    @cached_property
+    def _weightless(self) -> set[Row]:
+        """The operators that no weight has reached."""
+        found: set[Row] = set()
+        for row in self._sheet.rows:
+            if row.role == OPERATOR and all(
+                not port.weights and (port.maker in found or port.maker.role not in (OPERATOR, MARKER))
+                for port in row.operands
+            ):
+                found.add(row)
+        return found
+
     def _ports(self, rows: list[Row], name: str) -> list[Member]:
         """Numbered inputs or outputs of one type stack, as the caches of a language model do."""
         alike: dict[object, list[Member]] = defaultdict(list)
         for row in rows:
-            alike[template(row.hint), row.outputs[0].value].append(row)
+            alike[template(_CACHE_HALF.sub("", row.hint)), row.outputs[0].value].append(row)
         stacks = [run for run in alike.values() if len(run) > 1]
         if len(stacks) == 1 and len(stacks[0]) < SHORTEST_PORT_RUN:
             stacks = []

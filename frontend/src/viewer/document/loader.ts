@@ -28,7 +28,7 @@ export class Parts {
     return new Parts((await load(HEAD)) as Head, load);
   }
 
-  part<T>(name: string): Promise<T> {
+  private part<T>(name: string): Promise<T> {
     const part = this.loaded.get(name) ?? this.load(name);
     this.loaded.set(name, part);
     part.catch(() => this.loaded.delete(name));
@@ -38,6 +38,11 @@ export class Parts {
   /** Each node's inputs as the file has them, with nothing folded. */
   rawInputs(): Promise<number[][]> {
     return this.part("raw.json");
+  }
+
+  /** The drawn node for each of the main function's, in the file's order. */
+  mainNodes(): Promise<number[]> {
+    return this.part("main.json");
   }
 
   async details(node: number): Promise<NodeDetails> {

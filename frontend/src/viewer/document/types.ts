@@ -127,10 +127,9 @@ export interface Head {
   diff?: Diff;
 }
 
-/** Bytes, as steps of a program of its own. `live` has the temporaries at each of the nodes in `keys`. */
+/** Bytes, as steps of a program of its own. `live` has the temporaries at each node of the main function. */
 export interface Memory {
   program: Program;
-  keys: string[];
   live: number[];
   peaks: number[];
   weights: number;

@@ -16,11 +16,9 @@ export interface Screen {
 const MIN_ZOOM = 0.02;
 const MAX_ZOOM = 3;
 const LEGIBLE_ZOOM = 0.9;
-const FITTING_ZOOM = 0.68;
 /** Further out than this, captions and edge labels are left off. */
 export const DETAILS_ZOOM = 0.6;
 const MARGIN = 24;
-const LABEL_ROOM = 120;
 
 export function visibleRect({ x, y, zoom }: Camera, screen: Screen): Rect {
   return { x: x - screen.width / 2 / zoom, y, width: screen.width / zoom, height: screen.height / zoom };
@@ -50,28 +48,28 @@ export function wholeScene({ width, height }: Scene, screen: Screen): Camera {
   return centredOn(width / 2, height / 2, zoom, screen);
 }
 
-/** All of the scene if it is legible that way, and otherwise its beginning. */
+/** All of the scene if it is legible that way, and otherwise as much of its beginning as is. */
 export function opening(scene: Scene, screen: Screen): Camera {
   const whole = wholeScene(scene, screen);
   if (whole.zoom >= LEGIBLE_ZOOM) return whole;
-  const first = scene.boxes.filter((box) => box.y < screen.height);
-  const start = Math.min(...first.map((box) => box.x));
-  const end = Math.max(...first.map((box) => box.x + box.width + LABEL_ROOM), start);
-  if (scene.width > screen.width && end - start + MARGIN < screen.width)
-    return { x: (start + end) / 2, y: -8, zoom: 1 };
-  // Slightly small text is better than a graph that is cut off, but if it is cut off anyway the text is full size.
-  const fitting = screen.width / (scene.width + MARGIN);
-  const zoom = fitting < FITTING_ZOOM ? 1 : Math.min(fitting, 1);
-  const half = screen.width / 2 / zoom;
-  const y = Math.min(-8, (scene.height - screen.height / zoom) / 2);
-  if (scene.width <= 2 * half) return { x: scene.width / 2, y, zoom };
+  const across = (left: number, right: number): Camera => {
+    const zoom = Math.min(Math.max(screen.width / (right - left), LEGIBLE_ZOOM), 1);
+    return { x: (left + right) / 2, y: Math.min(0, (scene.height - screen.height / zoom) / 2), zoom };
+  };
+  const room = screen.width / LEGIBLE_ZOOM;
+  if (scene.width <= room) return across(0, scene.width);
 
-  // Too wide: of the places along the top, the one that shows the most.
-  const top = scene.boxes.filter((box) => !box.open && box.y < screen.height / zoom);
-  const within = (left: number) => top.filter((box) => box.x >= left && box.x + box.width <= left + 2 * half - MARGIN);
-  const [most = []] = top.map((box) => within(box.x)).sort((a, b) => b.length - a.length);
-  const middle = (Math.min(...most.map((box) => box.x)) + Math.max(...most.map((box) => box.x + box.width))) / 2;
-  return { x: Math.min(Math.max(middle + 2 * MARGIN || 0, half), scene.width - half), y, zoom };
+  // Too wide: of the places along the top, the one that shows the most cards and labels whole.
+  const cards = scene.boxes.filter((box) => !box.open);
+  const top = [...cards, ...scene.edges.flatMap(({ label }) => label ?? [])].filter(({ y }) => y < screen.height);
+  let most: Rect[] = [];
+  for (const { x: left } of top) {
+    const within = top.filter(({ x, width }) => x >= left && x + width <= left + room - MARGIN);
+    if (within.length > most.length) most = within;
+  }
+  if (!most.length) return across(0, scene.width);
+  const [lefts, rights] = [most.map(({ x }) => x), most.map(({ x, width }) => x + width)];
+  return across(Math.min(...lefts) - MARGIN / 2, Math.max(...rights) + MARGIN / 2);
 }
 
 /** Stays put if the rectangle, or the top of a tall one, is already in view and legible. */

@@ -3,6 +3,7 @@
 import { CARD_PADDING, CHEVRON_WIDTH, NOTE_GAP } from "../graph/cards";
 import { placed } from "../graph/labels";
 import { type Box, contains, type Edge, HEADER_HEIGHT, overlaps, type Scene } from "../graph/scene";
+import type { LabelPiece } from "../graph/shapes";
 import { LABEL_GAP } from "../layout/grid";
 import type { Path, Rect } from "../layout/types";
 import { DETAILS_ZOOM } from "./camera";
@@ -47,7 +48,7 @@ export interface EdgeLook {
 export interface Look {
   box(box: Box): BoxLook;
   edge(edge: Edge): EdgeLook;
-  label(edge: Edge): { text: string; colour: string; axis?: number }[];
+  label(edge: Edge): LabelPiece[];
 }
 
 export class Painter {

@@ -11,7 +11,7 @@ export interface Style {
 
 export interface Surface {
   opacity: number;
-  rect(rect: Rect, radius: number | number[], style: Style): void;
+  rect(rect: Rect, radius: number, style: Style): void;
   /** Each line is the x and y of its corners in turn. */
   lines(lines: number[][], radius: number, style: Style): void;
   /** `y` is the baseline. */
@@ -51,7 +51,7 @@ export class CanvasSurface implements Surface {
     this.context.globalAlpha = opacity;
   }
 
-  rect({ x, y, width, height }: Rect, radius: number | number[], style: Style): void {
+  rect({ x, y, width, height }: Rect, radius: number, style: Style): void {
     this.context.beginPath();
     this.context.roundRect(x, y, width, height, radius);
     this.finish(style);
@@ -83,4 +83,19 @@ export class CanvasSurface implements Surface {
       context.stroke();
     }
   }
+}
+
+/** Clears the canvas at the screen's density, in the units of the style sheet. */
+export function prepare(
+  canvas: HTMLCanvasElement,
+  width: number,
+  height: number,
+  alpha: boolean,
+): CanvasRenderingContext2D {
+  const [across, down] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
+  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+  const context = canvas.getContext("2d", { alpha }) as CanvasRenderingContext2D;
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  if (alpha) context.clearRect(0, 0, width, height);
+  return context;
 }

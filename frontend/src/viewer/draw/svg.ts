@@ -13,8 +13,8 @@ export class SvgSurface implements Surface {
     this.root.appendChild(element("style", {})).textContent = fontFaces;
   }
 
-  rect({ x, y, width, height }: Rect, radius: number | number[], style: Style): void {
-    this.shape("rect", { x, y, width, height, rx: Math.min(...[radius].flat(), height / 2) }, style);
+  rect({ x, y, width, height }: Rect, radius: number, style: Style): void {
+    this.shape("rect", { x, y, width, height, rx: Math.min(radius, height / 2) }, style);
   }
 
   lines(lines: number[][], radius: number, style: Style): void {

@@ -35,8 +35,7 @@ export function wireBody(wiring: Wiring, group: number, items: Item[], isOpen: (
   const want = (value: number, end: End) => targets.get(value)?.push(end) ?? targets.set(value, [end]);
   const sources = new Map<number, number>();
   items.forEach((item, index) => {
-    if (item.what === "group")
-      for (const id of item.ids) for (const value of wiring.leaving[id]) sources.set(value, index);
+    if (item.what === "group") for (const value of wiring.madeBy(item)) sources.set(value, index);
   });
   const itemOfNode = new Map(
     items.flatMap((item, index) => (item.what === "node" ? item.ids.map((id) => [id, index] as const) : [])),
@@ -44,8 +43,7 @@ export function wireBody(wiring: Wiring, group: number, items: Item[], isOpen: (
   const sourceOf = (value: number) => sources.get(value) ?? itemOfNode.get(wiring.producer[value]) ?? BORDER;
 
   items.forEach((item, index) => {
-    const read = item.ids.flatMap((id) => (item.what === "node" ? wiring.inputsOf(id) : [...wiring.entering[id]]));
-    (isOpen(item) ? entriesOf(wiring, item.ids[0]) : [read]).forEach((values, slot) => {
+    (isOpen(item) ? entriesOf(wiring, item.ids[0]) : [wiring.readBy(item)]).forEach((values, slot) => {
       for (const value of values) if (sourceOf(value) !== index) want(value, [index, slot]);
     });
   });
@@ -100,18 +98,13 @@ function entriesOf(wiring: Wiring, group: number): number[][] {
   const byOrigin = grouped(values, (value) => {
     const node = wiring.producer[value];
     const outer = graph.ancestry(graph.groupOf(node)).find((each) => !around.has(each));
-    return outer === undefined ? wiring.leader("node", node) : -1 - wiring.leader("group", outer);
+    return outer === undefined ? wiring.alike("node", node)[0] : -1 - wiring.alike("group", outer)[0];
   });
   return byOrigin.length <= MAX_PORTS ? byOrigin : bundled(wiring, values, MAX_PORTS);
 }
 
 function grouped(values: number[], keyOf: (value: number) => number): number[][] {
-  const groups = new Map<number, number[]>();
-  for (const value of values) {
-    const key = keyOf(value);
-    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
-  }
-  return [...groups.values()];
+  return [...Map.groupBy(values, keyOf).values()];
 }
 
 function bundled(wiring: Wiring, values: number[], most: number): number[][] {

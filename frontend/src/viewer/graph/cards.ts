@@ -30,25 +30,27 @@ export function cardOf(graph: Graph, { what, ids }: Item): Card {
   if (what === "group") {
     const { name, kind, family } = graph.head.groups;
     const caption = [kind[id], count(graph.operators[id], "op")].filter(Boolean).join(" · ");
-    const title = span(name[id], name[ids[copies - 1]]);
+    const title = span(ids.map((each) => name[each]));
     return { shape: "group", title, note: "", caption, family: family[id], copies };
   }
   const { op, caption, family } = graph.kind(id);
   const { hint } = graph.head.nodes;
   const role = graph.role(id);
   if (role === Role.input || role === Role.output || role === Role.marker) {
-    return { shape: "pill", title: span(hint[id], hint[ids[copies - 1]]), note: "", caption: "", family: op, copies };
+    return { shape: "pill", title: span(ids.map((each) => hint[each])), note: "", caption: "", family: op, copies };
   }
   return { shape: "operator", title: op, note: hint[id], caption, family, copies };
 }
 
-/** `layers.0` and `layers.31` give `layers.0–31`. */
-export function span(first: string, last: string): string {
-  const others = last.split(/(\d+)/);
-  return first
-    .split(/(\d+)/)
-    .map((piece, at) => (at % 2 === 0 || piece === others[at] ? piece : `${piece}–${others[at]}`))
-    .join("");
+/** `layers.0` to `layers.31` give `layers.0–31`, and words that differ give `*`. */
+export function span(names: string[]): string {
+  if (names.length === 1) return names[0];
+  const pieces = names.map((name) => name.split(/(\d+|\.)/));
+  const spanned = pieces[0].map((piece, at) => {
+    if (pieces.every((others) => others[at] === piece)) return piece;
+    return /^\d/.test(piece) ? `${piece}–${pieces[pieces.length - 1][at]}` : "*";
+  });
+  return spanned.join("");
 }
 
 export function sizeOf(card: Card, measure: Measure): { width: number; height: number } {

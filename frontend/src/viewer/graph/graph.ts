@@ -1,4 +1,5 @@
 import { type Head, type Kind, Role, type ValueType } from "../document/types";
+import { Symbols } from "./symbols";
 
 export const ROOT = 0;
 export const NONE = -1;
@@ -18,6 +19,7 @@ export class Graph {
   readonly depth: Int32Array;
   /** How many operators each group holds, at any depth. */
   readonly operators: Float64Array;
+  readonly symbols: Symbols;
 
   constructor(readonly head: Head) {
     const { nodes, groups } = head;
@@ -31,6 +33,13 @@ export class Graph {
     this.depth = new Int32Array(groups.parent.length);
     for (let group = 1; group < groups.parent.length; group++) this.depth[group] = this.depth[groups.parent[group]] + 1;
     this.operators = this.sumByGroup((node) => Number(this.role(node) === Role.operator));
+    this.symbols = new Symbols(head);
+  }
+
+  nodesWhere(test: (node: number) => boolean): number[] {
+    const found = [];
+    for (let node = 0; node < this.size; node++) if (test(node)) found.push(node);
+    return found;
   }
 
   kind(node: number): Kind {

@@ -62,7 +62,7 @@ export async function buildScene(wiring: Wiring, folding: Folding, measure: Meas
   bodies.reverse();
   const indexOf = new Map(groups.map((group, index) => [group, index]));
 
-  const labelSize = labelSizer(graph.head, measure);
+  const labelSize = labelSizer(graph, measure);
   const specs = bodies.map(({ items, wires, inputs, outputs }, index): BodySpec => {
     const labels = items.map((): LabelSize[] => []);
     for (const wire of wires) if (wire.labelled) labels[wire.from[0]].push(labelSize(wire.values));

@@ -1,4 +1,4 @@
-import { type NodeDetails, Role } from "../document/types";
+import { type NodeDetails, Role, type ValueType } from "../document/types";
 import type { Graph } from "./graph";
 import { FORMULAS, type Numbers, typeText } from "./shapes";
 
@@ -18,7 +18,7 @@ export function search(graph: Graph, unpack: Details, query: string, numbers: Nu
   };
   const words = query.replace(/\s*([,×=])\s*/g, "$1").match(/(\w+:)?\/.+\/(?=\s|$)|\S+/g) ?? [];
   const tests = words.map((word) => testFor(graph, details, word, numbers));
-  const hits = [...graph.head.nodes.kind.keys()].filter((node) => tests.every((test) => test(node)));
+  const hits = graph.nodesWhere((node) => tests.every((test) => test(node)));
   return [...hits.filter((node) => !graph.isFolded(node)), ...hits.filter((node) => graph.isFolded(node))];
 }
 
@@ -38,7 +38,11 @@ function testFor(graph: Graph, details: Details, word: string, numbers: Numbers)
       .replace(/[, ]|(?<=\d)x(?=\d)/g, "×")}×`;
   const shapeMatches = (text: string) =>
     pattern?.test(text) ?? sizes(text).includes(sizes(wanted.replaceAll("*", "·")));
-  const types = head.types.map((type) => [FORMULAS, numbers].some((at) => shapeMatches(typeText(head, type, at))));
+  const spellings = (type: ValueType) => {
+    const formulas = typeText(head, type, FORMULAS);
+    return [formulas, graph.symbols.shortened(formulas), typeText(head, type, numbers)];
+  };
+  const types = head.types.map((type) => spellings(type).some(shapeMatches));
   const adopters = new Set(head.adopted.flatMap(([value, node]) => (types[head.values[value]] ? [node] : [])));
   const kinds = head.kinds.map((kind) => matches(kind.op));
   const scopes = [false];

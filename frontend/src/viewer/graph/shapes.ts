@@ -1,6 +1,7 @@
 /** Types as text, in formulas or at given sizes. */
 
 import type { Head, ValueType } from "../document/types";
+import type { Graph } from "./graph";
 
 /** The number that a step of the shape program gives, where it gives one. */
 export type Numbers = (step: number) => bigint | undefined;
@@ -30,8 +31,8 @@ function factor(text: string): string {
     .replaceAll("*", "·");
 }
 
-function shapeText(type: ValueType, size: (dim: number) => string): string {
-  return type.text ?? (type.dims ? type.dims.map(size).join("×") || "scalar" : "unknown shape");
+function shapeText(type: ValueType, sizes: string[]): string {
+  return type.text ?? (type.dims ? sizes.join("×") || "scalar" : "unknown shape");
 }
 
 /** A size broadcast with others reads `batch°`, and a formula that is still too long reads `ƒ`. */
@@ -46,31 +47,40 @@ function brief(text: string): string {
 
 /** `float32 batch×64×h//2×w//2` */
 export function typeText(head: Head, type: ValueType, numbers: Numbers): string {
-  return [type.dtype, shapeText(type, (dim) => factor(dimText(head, dim, numbers)))].filter(Boolean).join(" ");
+  const sizes = type.dims?.map((dim) => factor(dimText(head, dim, numbers))) ?? [];
+  return [type.dtype, shapeText(type, sizes)].filter(Boolean).join(" ");
 }
 
-export interface EdgeLabel {
-  dtype: string;
-  shape: string;
-  /** How many values share the wire, if several do. */
-  copies: string;
+/** The colour is a style sheet token. */
+export interface LabelPiece {
+  text: string;
+  colour: string;
+  axis?: number;
 }
 
-export function edgeLabel(head: Head, values: number[], numbers: Numbers): EdgeLabel {
-  const first = head.values[values[0]];
-  if (values.some((value) => head.values[value] !== first)) {
-    return { dtype: "", shape: `${values.length} tensors`, copies: "" };
-  }
-  const type = head.types[first];
-  return {
-    dtype: (type.dtype ?? "").replace(/^(b?f)loat|^(u)int|^(i)nt|^(c)omplex/, "$1$2$3$4"),
-    shape: shapeText(type, (dim) => brief(dimText(head, dim, numbers))),
-    copies: values.length > 1 ? `(${values.length} tensors)` : "",
-  };
+/** What an edge says of the values that share it. A number takes the hue of the symbol that it follows. */
+export function labelPieces(graph: Graph, values: number[], numbers: Numbers): LabelPiece[] {
+  const { head, symbols } = graph;
+  const muted = (text: string) => ({ text, colour: "text-muted" });
+  const type = graph.type(values[0]);
+  if (values.some((value) => graph.type(value) !== type)) return [muted(`${values.length} tensors`)];
+  const sizes = (type.dims ?? []).flatMap((dim, axis) => [
+    ...(axis ? [muted("×")] : []),
+    {
+      text: brief(symbols.shortened(dimText(head, dim, numbers))),
+      colour: symbols.hue(head.dims[dim][0]) ?? "text",
+      axis,
+    },
+  ]);
+  return [
+    ...(type.dtype ? [muted(`${type.dtype.replace(/^(b?f)loat|^(u)int|^(i)nt|^(c)omplex/, "$1$2$3$4")} `)] : []),
+    ...(sizes.length ? sizes : [muted(shapeText(type, []))]),
+    ...(values.length > 1 ? [muted(` (${values.length} tensors)`)] : []),
+  ];
 }
 
-export function labelText(head: Head, values: number[], numbers: Numbers): string {
-  return Object.values(edgeLabel(head, values, numbers))
-    .filter(Boolean)
-    .join(" ");
+export function labelText(graph: Graph, values: number[], numbers: Numbers): string {
+  return labelPieces(graph, values, numbers)
+    .map(({ text }) => text)
+    .join("");
 }

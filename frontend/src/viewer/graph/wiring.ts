@@ -7,6 +7,10 @@ export interface Item {
   ids: number[];
 }
 
+export function groupAround(graph: Graph, { what, ids: [id] }: Item): number {
+  return what === "node" ? graph.groupOf(id) : graph.head.groups.parent[id];
+}
+
 interface Member {
   what: Item["what"];
   id: number;
@@ -20,7 +24,9 @@ export class Wiring {
   readonly entering: Set<number>[];
   readonly leaving: Set<number>[];
   private readonly inputs: number[][];
-  private readonly members: Member[][];
+  /** The drawn nodes directly in each group, and the groups. */
+  private readonly nodesIn: number[][];
+  private readonly groupsIn: Member[][];
   private readonly runs = { node: new Map<number, number[]>(), group: new Map<number, number[]>() };
   private readers?: Map<number, number[]>;
 
@@ -34,14 +40,15 @@ export class Wiring {
     this.inputs = raw?.map((values) => values.filter((value) => this.isDrawn(this.producer[value]))) ?? nodes.flow;
     this.entering = groups.parent.map(() => new Set());
     this.leaving = groups.parent.map(() => new Set());
-    this.members = groups.parent.map(() => []);
+    this.nodesIn = groups.parent.map(() => []);
+    this.groupsIn = groups.parent.map(() => []);
     for (const what of ["node", "group"] as const) {
       for (const run of runs[what]) for (const id of run) this.runs[what].set(id, run);
     }
 
     for (let node = 0; node < graph.size; node++) {
       if (!this.isDrawn(node)) continue;
-      this.members[nodes.group[node]].push({ what: "node", id: node, position: node });
+      this.nodesIn[nodes.group[node]].push(node);
       for (const value of this.inputs[node]) this.connect(value, nodes.group[node]);
     }
     for (const [group, value] of graph.head.triggers) this.connect(value, group);
@@ -50,9 +57,9 @@ export class Wiring {
     const positions = graph.sumByGroup((node) => (this.isDrawn(node) ? node : 0));
     for (let id = groups.parent.length - 1; id > 0; id--) {
       // A branch that does nothing is still one of the ways that the model can go.
-      if (!this.members[id].length && groups.frame[id] !== "branch") continue;
+      if (!this.nodesIn[id].length && !this.groupsIn[id].length && groups.frame[id] !== "branch") continue;
       const position = positions[id] / counts[id] || 0;
-      this.members[groups.parent[id]].push({ what: "group", id, position });
+      this.groupsIn[groups.parent[id]].push({ what: "group", id, position });
     }
   }
 
@@ -64,9 +71,18 @@ export class Wiring {
     return this.raw ? this.graph.role(node) !== Role.constant : !this.graph.isFolded(node);
   }
 
-  /** The first of the run that it is in, or itself. */
-  leader(what: Item["what"], id: number): number {
-    return this.runs[what].get(id)?.[0] ?? id;
+  /** The run that it is in, or itself alone. */
+  alike(what: Item["what"], id: number): number[] {
+    return this.runs[what].get(id) ?? [id];
+  }
+
+  /** The values that any of the item's nodes or groups read. */
+  readBy({ what, ids }: Item): number[] {
+    return ids.flatMap((id) => (what === "node" ? this.inputsOf(id) : [...this.entering[id]]));
+  }
+
+  madeBy({ what, ids }: Item): number[] {
+    return ids.flatMap((id) => (what === "node" ? this.outputsOf(id) : [...this.leaving[id]]));
   }
 
   inputsOf(node: number): number[] {
@@ -94,8 +110,11 @@ export class Wiring {
   items(group: number, apart: (what: Item["what"], id: number) => boolean): Item[] {
     const items: Item[] = [];
     const stacks = new Map<number[], Item>();
-    for (const { what, id } of this.members[group].sort((a, b) => a.position - b.position || a.id - b.id)) {
-      const run = this.runs[what].get(id) ?? [];
+    const nodes = this.nodesIn[group].map((id): Member => ({ what: "node", id, position: id }));
+    for (const { what, id } of [...nodes, ...this.groupsIn[group]].sort(
+      (a, b) => a.position - b.position || a.id - b.id,
+    )) {
+      const run = this.alike(what, id);
       const stack = stacks.get(run);
       if (apart(what, id)) {
         stacks.delete(run);

@@ -1,6 +1,20 @@
+import { LayeredLayout } from "./layered";
 import type { Layouter } from "./types";
 
-export function layoutInWorker(script: string): Layouter {
+/** So few boxes take less time to lay out than a worker takes to start. */
+const FEW_BOXES = 400;
+
+export function layouter(workerScript: string): Layouter {
+  const here = new LayeredLayout();
+  let worker: Layouter | undefined;
+  return async (bodies) => {
+    if (bodies.reduce((boxes, { items }) => boxes + items.length, 0) <= FEW_BOXES) return here.run(bodies);
+    worker ??= layoutInWorker(workerScript);
+    return worker(bodies);
+  };
+}
+
+function layoutInWorker(script: string): Layouter {
   const worker = new Worker(script);
   let failure: Error | undefined;
   worker.addEventListener("error", ({ message }) => {

@@ -8,7 +8,7 @@ import { SidePanel } from "./SidePanel";
 import { Stage } from "./Stage";
 import { Toolbar } from "./Toolbar";
 
-export function App({ documents: { session, store, busy } }: { documents: Documents }) {
+export function App({ documents: { session, store } }: { documents: Documents }) {
   const dismiss = () => {
     store.error.value = "";
   };
@@ -16,7 +16,7 @@ export function App({ documents: { session, store, busy } }: { documents: Docume
     <>
       {session.value && <Workspace key={session.value} session={session.value} />}
       <div class="messages" role="status">
-        {(busy.value || !session.value) && !store.error.value && (
+        {(store.busy.value || !session.value) && !store.error.value && (
           <p class="notice accent">{session.value ? "Analysing…" : "Opening…"}</p>
         )}
         {store.error.value && (
@@ -38,16 +38,22 @@ function Workspace({ session }: Props) {
     addEventListener("keydown", listener);
     return () => removeEventListener("keydown", listener);
   }, [session]);
+  // The graph does not wait for the panels beside it, which follow in the next frame.
+  const panels = session.store.drawn.value || session.store.error.value;
   return (
     <div class="workspace">
       <Toolbar session={session} />
       <section class="finder" aria-label="Outline and search">
-        <Search session={session}>
-          <Outline session={session} />
-        </Search>
+        {panels && (
+          <Search session={session}>
+            <Outline session={session} />
+          </Search>
+        )}
       </section>
       <Stage session={session} />
-      <SidePanel session={session} />
+      <section class="side" aria-label="Inspector">
+        {panels && <SidePanel session={session} />}
+      </section>
     </div>
   );
 }

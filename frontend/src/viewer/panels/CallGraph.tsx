@@ -1,7 +1,7 @@
 import { pathData } from "../draw/svg";
 import { FONTS, fit } from "../draw/text";
 import type { BodySpec, End } from "../layout/types";
-import { Progress, type Props, usePromise } from "./common";
+import { inPixels, Progress, type Props, usePromise } from "./common";
 
 const MOST_FUNCTIONS = 300;
 const PANEL_WIDTH = 290;
@@ -37,7 +37,6 @@ export function CallGraph({ session }: Props) {
   if (!layout) return <Progress state={state} doing="Drawing" />;
   const paths = layout.wires.flatMap((wire) => wire.paths);
   const heads = paths.filter(({ arrow }) => arrow).map(({ points }) => `M${points.slice(-2).join(" ")}l-3-5h6z`);
-  const px = (length: number) => `${length}px`;
   return (
     <div class="call-graph" style={{ zoom: String(Math.max(Math.min(1, PANEL_WIDTH / layout.width), 0.75)) }}>
       <svg width={layout.width} height={layout.height} aria-hidden="true">
@@ -49,12 +48,12 @@ export function CallGraph({ session }: Props) {
         />
         <path d={heads.join("")} class="heads" />
       </svg>
-      {layout.items.map(({ x, y, width, height }, index) => (
+      {layout.items.map((rect, index) => (
         <button
           type="button"
           key={functions[index].name}
           title={functions[index].name}
-          style={{ left: px(x), top: px(y), width: px(width), height: px(height) }}
+          style={inPixels(rect)}
           onClick={() => navigator.reveal({ what: "node", ids: [graph.host(functions[index].node)] })}
         >
           {names[index]}

@@ -1,14 +1,16 @@
 import { useMemo, useState } from "preact/hooks";
-import type { Memory } from "../document/types";
 import { scaled } from "../format";
 import { cardOf } from "../graph/cards";
 import { ROOT } from "../graph/graph";
+import type { Item } from "../graph/wiring";
+import { NEEDS_SERVER } from "../host";
 import { run, slice } from "../program/program";
 import { amountOf, BUILT_IN } from "../state/costs";
 import { Facts, Progress, type Props, Section, usePromise } from "./common";
-import { Layers, OwnDataField } from "./Layers";
+import { Layers } from "./Layers";
+import { OwnDataField } from "./OwnData";
 import { Plot } from "./Plot";
-import { settable, sliderRange } from "./SizeControl";
+import { sliderRange } from "./SizeControl";
 
 const SAMPLES = 128;
 
@@ -44,8 +46,8 @@ export function Cost({ session }: Props) {
   );
 }
 
-function AgainstSize({ session: { head, sizing } }: Props) {
-  const symbols = settable(head);
+function AgainstSize({ session: { head, graph, sizing } }: Props) {
+  const symbols = graph.symbols.settable;
   const [name, setName] = useState(symbols[Math.min(1, symbols.length - 1)]?.name);
   const [metric, setMetric] = useState<"flops" | "memory">("flops");
   const symbol = symbols.find((each) => each.name === name);
@@ -81,7 +83,8 @@ function AgainstSize({ session: { head, sizing } }: Props) {
       {known.length ? (
         <Plot
           label={`${BUILT_IN[metric]} against ${name}`}
-          amounts={amounts.map((amount) => amount ?? 0)}
+          length={amounts.length}
+          amount={(index) => amounts[index] ?? 0}
           marked={Math.max(values.indexOf(present), 0)}
           describe={(index) =>
             `${scaled(amounts[index] ?? 0, metric === "flops" ? "FLOP" : "B")} at ${name} = ${values[index]}`
@@ -98,25 +101,21 @@ function AgainstSize({ session: { head, sizing } }: Props) {
 
 function LiveMemory({ session }: Props) {
   const { graph, navigator, sizing, host } = session;
-  const load = () => host.jobs && Promise.all([session.ask<Memory>({ ask: "memory" }), session.nodesByKey()]);
+  const load = () => host.jobs && Promise.all([session.liveMemory(), session.parts.mainNodes()]);
   const state = usePromise(load, []);
   if (!state.value) {
     return (
       <Section title="Live memory">
-        {host.jobs ? (
-          <Progress state={state} doing="Following the tensors" />
-        ) : (
-          <p class="muted">This needs the shapelens server.</p>
-        )}
+        {host.jobs ? <Progress state={state} doing="Following the tensors" /> : <p class="muted">{NEEDS_SERVER}</p>}
       </Section>
     );
   }
-  const [memory, nodeOf] = state.value;
+  const [memory, nodes] = state.value;
   const results = run(memory.program, sizing.sizes.value);
-  const bytes = (step: number) => amountOf(results[step]) ?? 0;
-  const amounts = results.map((_, step) => bytes(step));
-  const live = memory.live.map((step) => amounts[step]);
-  const nodeAt = (index: number) => graph.host(nodeOf.get(memory.keys[index]) ?? 0);
+  const amounts = Float64Array.from(results, (result) => amountOf(result) ?? 0);
+  const bytes = (step: number) => amounts[step];
+  const { live } = memory;
+  const itemAt = (index: number): Item => ({ what: "node", ids: [nodes[index]] });
   const parts = {
     Weights: bytes(memory.weights),
     Inputs: bytes(memory.inputs),
@@ -128,13 +127,11 @@ function LiveMemory({ session }: Props) {
       {live.length > 1 && (
         <Plot
           label="Live memory along the graph"
-          amounts={live}
-          marked={live.reduce((best, amount, index) => (amount > live[best] ? index : best), 0)}
-          describe={(index) =>
-            `${scaled(live[index], "B")} at ${cardOf(graph, { what: "node", ids: [nodeAt(index)] }).title}`
-          }
+          length={live.length}
+          amount={(index) => amounts[live[index]]}
+          describe={(index) => `${scaled(bytes(live[index]), "B")} at ${cardOf(graph, itemAt(index)).title}`}
           ends={["first node", "last node"]}
-          onPick={(index) => navigator.reveal({ what: "node", ids: [nodeAt(index)] })}
+          onPick={(index) => navigator.reveal(itemAt(index))}
         />
       )}
       <Facts facts={Object.entries(parts).map(([name, amount]) => [name, scaled(amount, "B")])} />

@@ -25,10 +25,8 @@ interface Outcome {
 /** The tensors at which the selection begins and ends, by their names in the file. */
 async function borders(session: Session): Promise<{ inputs: string[]; outputs: string[] }> {
   const { graph, navigator } = session;
-  const { what, ids } = navigator.selection.peek() ?? { what: "group", ids: [] };
-  const { folded } = navigator;
-  const read = ids.flatMap((id) => (what === "node" ? folded.inputsOf(id) : [...folded.entering[id]]));
-  const made = ids.flatMap((id) => (what === "node" ? folded.outputsOf(id) : [...folded.leaving[id]]));
+  const item = navigator.selection.peek() ?? { what: "group", ids: [] };
+  const [read, made] = [navigator.folded.readBy(item), navigator.folded.madeBy(item)];
   const keys = (values: number[], others: number[]) =>
     Promise.all(
       [...new Set(values)]

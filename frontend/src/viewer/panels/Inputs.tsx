@@ -3,32 +3,40 @@
 import { useState } from "preact/hooks";
 import type { ModelInput, Request } from "../document/types";
 import { cardOf } from "../graph/cards";
+import { NEEDS_SERVER } from "../host";
 import { nameForFreed, renamed, tied, withShapes } from "../state/requests";
 import { NodeLink, type Props, Section, Some } from "./common";
 import { Contract } from "./Overview";
-import { SizeControl, settable } from "./SizeControl";
-
-const NEEDS_SERVER = "This needs the shapelens server.";
+import { SizeControl } from "./SizeControl";
 
 export function Inputs({ session }: Props) {
   const { head, host, store } = session;
-  const symbols = settable(head);
-  const stacks = new Map(head.runs.node.flatMap((run) => run.map((node) => [node, run] as const)));
-  const firsts = head.inputs.filter(({ node }) => (stacks.get(node)?.[0] ?? node) === node);
-  const alike = ({ node }: ModelInput) =>
-    head.inputs.filter((other) => (stacks.get(node) ?? [node]).includes(other.node));
+  const symbols = session.graph.symbols.settable;
+  const stacks = Map.groupBy(head.inputs, ({ node }) => session.navigator.folded.alike("node", node)[0]);
   const assume = (text: string) =>
     session.analyse({ ...head.request, assume: text.split(";").filter((fact) => fact.trim()) });
   return (
     <>
-      <fieldset disabled={!host.jobs} title={host.jobs ? undefined : NEEDS_SERVER}>
+      {/* An edit made during an analysis would start from the request before it, and so undo it. */}
+      <fieldset disabled={!host.jobs || store.busy.value} title={host.jobs ? undefined : NEEDS_SERVER}>
+        {host.presets.length > 0 && (
+          <Section title="Presets">
+            <div class="buttons">
+              {host.presets.map(({ name, request }) => (
+                <button type="button" key={name} class="button small" onClick={() => session.analyse(request)}>
+                  {name}
+                </button>
+              ))}
+            </div>
+          </Section>
+        )}
         <Section title="Inputs">
           <p class="muted">
             Type a name to free or name a dimension, the same name twice to tie two, or a number to fix one.
           </p>
           <Some
-            of={firsts}
-            show={(input) => <InputEditor key={input.node} session={session} inputs={alike(input)} />}
+            of={[...stacks]}
+            show={([node, inputs]) => <InputEditor key={node} session={session} inputs={inputs} />}
           />
           {head.ties.length > 0 && (
             <p class="notice accent">
@@ -48,11 +56,6 @@ export function Inputs({ session }: Props) {
             />
           </label>
           <div class="buttons">
-            {host.presets.map(({ name, request }) => (
-              <button type="button" key={name} class="button small" onClick={() => session.analyse(request)}>
-                {name}
-              </button>
-            ))}
             {store.view.value.request && (
               <button type="button" class="button small" onClick={() => session.analyse(undefined)}>
                 Reset

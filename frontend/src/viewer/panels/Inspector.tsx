@@ -3,13 +3,14 @@ import { Role } from "../document/types";
 import { count, percent } from "../format";
 import { cardOf } from "../graph/cards";
 import { ROOT } from "../graph/graph";
-import type { Item } from "../graph/wiring";
+import { groupAround, type Item } from "../graph/wiring";
 import { BUILT_IN } from "../state/costs";
 import { ChangedFields } from "./Changes";
 import {
   Facts,
   Formula,
   Icon,
+  Lines,
   Link,
   NodeLink,
   Progress,
@@ -22,7 +23,7 @@ import {
 import { Calls } from "./Functions";
 import { OperatorCounts, Overview } from "./Overview";
 import { ProblemsAt } from "./Problems";
-import { Operand, Result } from "./Values";
+import { Operand, Result, Shape } from "./Values";
 
 const FOLDED: Record<number, string> = {
   [Role.plumbing]: "Plumbing",
@@ -57,14 +58,7 @@ function Trail({ session }: Props) {
         </button>
       </h3>
       <Progress state={trail.value} doing="Tracing" />
-      <Facts
-        facts={
-          trail.value.value?.lines.map(([label, text]) => [
-            label,
-            <Formula key={label} session={session} text={text} />,
-          ]) ?? []
-        }
-      />
+      <Lines session={session} lines={trail.value.value?.lines ?? []} />
       <Some
         of={trail.value.value?.steps.filter(({ text }) => text) ?? []}
         show={({ node, text }) => (
@@ -81,7 +75,7 @@ function Trail({ session }: Props) {
 function Heading({ session, item }: Props & { item: Item }) {
   const { graph } = session;
   const { title, note, caption, family, copies } = cardOf(graph, item);
-  const around = item.what === "node" ? graph.groupOf(item.ids[0]) : graph.head.groups.parent[item.ids[0]];
+  const around = groupAround(graph, item);
   return (
     <header class="heading">
       <h2>
@@ -114,17 +108,14 @@ function Share({ session: { costs, head }, item }: Props & { item: Item }) {
 
 function GroupDetails({ session, item }: Props & { item: Item }) {
   const { folded } = session.navigator;
-  const crossing = (side: "entering" | "leaving") =>
-    item.ids.flatMap((id) => (item.what === "group" ? [...folded[side][id]] : []));
-  const [entering, leaving] = [crossing("entering"), crossing("leaving")];
-  const madeInside = new Set(leaving);
-  const inputs = [...new Set(entering)].filter((value) => !madeInside.has(value));
-  const outputs =
-    item.ids.length > 1 && item.what === "group" ? [...folded.leaving[item.ids[item.ids.length - 1]]] : leaving;
+  const madeInside = new Set(folded.madeBy(item));
+  const inputs = [...new Set(folded.readBy(item))].filter((value) => !madeInside.has(value));
+  const outputs = folded.madeBy({ ...item, ids: item.ids.slice(-1) });
   return (
     <>
       {item.ids.length > 1 && (
         <Section title={count(item.ids.length, item.what === "group" ? "block" : "tensor")}>
+          {item.what === "node" && <Shape session={session} value={session.graph.firstValue[item.ids[0]]} />}
           <div class="links">
             <Some
               of={item.ids}
@@ -153,10 +144,8 @@ function GroupDetails({ session, item }: Props & { item: Item }) {
 function NodeDetails({ session, node }: Props & { node: number }) {
   const { graph, parts, navigator } = session;
   const loading = usePromise(() => parts.details(node), [node]);
-  const folded = useMemo(() => {
-    const all = Array.from({ length: graph.size }, (_, other) => other);
-    return all.filter((other) => graph.role(other) === Role.shape && graph.host(other) === node);
-  }, [node]);
+  const isFoldedHere = (other: number) => graph.role(other) === Role.shape && graph.host(other) === node;
+  const folded = useMemo(() => graph.nodesWhere(isFoldedHere), [node]);
   const details = loading.value;
   if (!details) return <Progress state={loading} doing="Loading" />;
   const where = Object.entries({ Name: details.name, Scope: details.scope }).filter(([, text]) => text);

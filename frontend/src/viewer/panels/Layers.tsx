@@ -1,8 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { Role } from "../document/types";
-import { count, scaled } from "../format";
+import { scaled } from "../format";
 import type { Item } from "../graph/wiring";
-import { namesOf, readOwnData, textOf } from "../own/data";
 import { type Metric, OWN } from "../state/costs";
 import { Link, type Props, Section } from "./common";
 
@@ -15,7 +14,7 @@ export function Layers({ session }: Props) {
   const [order, setOrder] = useState({ column: "FLOPs", descending: true });
   const [limit, setLimit] = useState(ROWS);
   const ids = useMemo(() => {
-    const operators = graph.head.nodes.role.flatMap((role, node) => (role === Role.operator ? [node] : []));
+    const operators = graph.nodesWhere((node) => graph.role(node) === Role.operator);
     return what === "node" ? operators : [...new Set(operators.map((node) => graph.groupOf(node)))].filter(Boolean);
   }, [what]);
 
@@ -87,7 +86,8 @@ export function Layers({ session }: Props) {
 /** Without sorting them all, since it runs at every step of a slider. */
 function highest(ids: number[], limit: number, amounts: Float64Array, sign: number): number[] {
   const best: number[] = [];
-  for (const id of ids) {
+  for (let index = 0; index < ids.length; index++) {
+    const id = ids[index];
     let at = best.length;
     while (at > 0 && sign * amounts[best[at - 1]] < sign * amounts[id]) at--;
     if (at >= limit) continue;
@@ -95,32 +95,4 @@ function highest(ids: number[], limit: number, amounts: Float64Array, sign: numb
     best.length = Math.min(best.length, limit);
   }
   return best;
-}
-
-export function OwnDataField({ session: { graph, parts, costs, store } }: Props) {
-  const [outcome, setOutcome] = useState<{ text: string; tone: string }>();
-  const read = async (file: File) => {
-    const { columns, matched, unmatched } = readOwnData(await textOf(file), namesOf(graph, await parts.allDetails()));
-    costs.own.value = columns;
-    store.adjust({ colour: OWN + [...columns.keys()][0] });
-    const rest = unmatched.length ? ` ${count(unmatched.length, "row")} named no node, such as “${unmatched[0]}”.` : "";
-    return {
-      text: `Read ${[...columns.keys()].join(", ")} for ${count(matched, "node")}.${rest}`,
-      tone: rest ? "warning" : "success",
-    };
-  };
-  const onChange = ({ currentTarget: field }: { currentTarget: HTMLInputElement }) => {
-    const [file] = field.files ?? [];
-    if (file) read(file).then(setOutcome, (error: Error) => setOutcome({ text: error.message, tone: "danger" }));
-    field.value = "";
-  };
-  return (
-    <Section title="Your own numbers">
-      <label class="field muted">
-        A CSV or JSON file with a node's name and its numbers, such as latency, in each row. It stays in this browser.
-        <input type="file" accept=".csv,.tsv,.txt,.json" onChange={onChange} />
-      </label>
-      <div role="status">{outcome && <p class={`notice ${outcome.tone}`}>{outcome.text}</p>}</div>
-    </Section>
-  );
 }

@@ -73,7 +73,7 @@ export function Outline({ session }: Props) {
     const { card, item } = box;
     const { sign, faded } = look.box(box);
     const shapes = (values?.get(box) ?? [])
-      .map((wire) => labelText(graph.head, wire, session.reach.numbersFor(wire[0], numbers)))
+      .map((wire) => labelText(graph, wire, session.reach.numbersFor(wire, numbers)))
       .join(", ");
     return (
       <div

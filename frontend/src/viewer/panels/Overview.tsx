@@ -10,23 +10,19 @@ import { Shape } from "./Values";
 /** The inspector while nothing is selected. */
 export function Overview({ session }: Props) {
   const { head, graph, host } = session;
-  const ports = (role: number) => {
-    const stacked = new Map(head.runs.node.flatMap((run) => run.map((node) => [node, run] as const)));
-    const nodes = head.nodes.role.flatMap((each, node) =>
-      each === role && (stacked.get(node)?.[0] ?? node) === node ? [node] : [],
+  const { folded } = session.navigator;
+  const leads = (role: number) => (node: number) => graph.role(node) === role && folded.alike("node", node)[0] === node;
+  const [inputs, outputs] = useMemo(() => [Role.input, Role.output].map((role) => graph.nodesWhere(leads(role))), []);
+  const port = (node: number) => {
+    const item: Item = { what: "node", ids: folded.alike("node", node) };
+    return (
+      <div class="value" key={node}>
+        <Link session={session} item={item}>
+          {cardOf(graph, item).title}
+        </Link>
+        <Shape session={session} value={graph.firstValue[node]} />
+      </div>
     );
-    const row = (node: number) => {
-      const item: Item = { what: "node", ids: stacked.get(node) ?? [node] };
-      return (
-        <div class="value" key={node}>
-          <Link session={session} item={item}>
-            {cardOf(graph, item).title}
-          </Link>
-          <Shape session={session} value={graph.firstValue[node]} />
-        </div>
-      );
-    };
-    return <Some of={nodes} first={6} show={row} />;
   };
   return (
     <>
@@ -35,8 +31,12 @@ export function Overview({ session }: Props) {
         <p class="muted">{head.format}</p>
       </header>
       <Totals session={session} />
-      <Section title="Inputs">{ports(Role.input)}</Section>
-      <Section title="Outputs">{ports(Role.output)}</Section>
+      <Section title="Inputs">
+        <Some of={inputs} first={6} show={port} />
+      </Section>
+      <Section title="Outputs">
+        <Some of={outputs} first={6} show={port} />
+      </Section>
       {head.contract.length > 0 && <Contract session={session} />}
       <Section title="File">
         <Facts facts={head.facts} />

@@ -1,7 +1,7 @@
 import type { Problem } from "../document/types";
 import { messageOf } from "../program/program";
 import type { Session } from "../state/session";
-import { Facts, Formula, NodeLink, type Props, Some, usePromise } from "./common";
+import { Lines, NodeLink, type Props, Some, usePromise } from "./common";
 import { Operand } from "./Values";
 
 const TONES = { error: "danger", warning: "warning", note: "" };
@@ -24,12 +24,7 @@ function Message({ session, problem: { severity, message, explanation } }: Props
     <>
       <p class={`notice ${TONES[severity]}`}>{message}</p>
       {explanation && session.store.view.value.why !== "failure" && (
-        <Facts
-          facts={explanation.lines.map(([label, text]) => [
-            label,
-            <Formula key={label} session={session} text={text} />,
-          ])}
-        />
+        <Lines session={session} lines={explanation.lines} />
       )}
     </>
   );
@@ -41,8 +36,8 @@ export function ProblemsAt({ session, node }: Props & { node: number }) {
 }
 
 export function Problems({ session }: Props) {
-  const row = (problem: Problem) => (
-    <section class="section problem" key={`${problem.node} ${problem.severity}`}>
+  const row = (problem: Problem, index: number) => (
+    <section class="section problem" key={index}>
       <NodeLink session={session} node={problem.node} />
       <Message session={session} problem={problem} />
       {problem.severity === "error" && problem.node >= 0 && <Operands session={session} node={problem.node} />}

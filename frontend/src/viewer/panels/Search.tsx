@@ -14,7 +14,7 @@ export function Search({ session, children }: Props & { children: ComponentChild
         id="viewer-search"
         type="search"
         aria-label="Search the model"
-        placeholder="Search: name, op:, shape:, attr:, /re/"
+        placeholder="Search name, op:, shape:, attr:"
         value={query}
         onInput={({ currentTarget }) => store.adjust({ query: currentTarget.value })}
         onKeyDown={({ key, shiftKey }) => key === "Enter" && ACTIONS[shiftKey ? "previous" : "next"].run(session)}

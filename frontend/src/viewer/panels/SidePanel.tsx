@@ -28,7 +28,7 @@ export function SidePanel({ session }: Props) {
     document.getElementById(`tab-${next[0]}`)?.focus();
   };
   return (
-    <section class="side" aria-label="Inspector">
+    <>
       <div role="tablist" onKeyDown={onKeyDown}>
         {tabs.map(([id, label]) => (
           <button
@@ -48,6 +48,6 @@ export function SidePanel({ session }: Props) {
       <div role="tabpanel" aria-labelledby={`tab-${current}`} tabIndex={0}>
         <Panel session={session} />
       </div>
-    </section>
+    </>
   );
 }

@@ -1,12 +1,5 @@
-import type { Head } from "../document/types";
 import type { SizeSymbol } from "../program/program";
-import { huesOf } from "../state/look";
 import type { Props } from "./common";
-
-export function settable({ sizes, program }: Head): SizeSymbol[] {
-  const byName = new Map(program.symbols.map((symbol) => [symbol.name, symbol]));
-  return sizes.flatMap((name) => byName.get(name) ?? []);
-}
 
 export function sliderRange({ low, high, divisor, remainder }: SizeSymbol, start: number, size: number) {
   const least = high === 1 ? 0 : Math.max(low ?? 0, 1);
@@ -18,7 +11,7 @@ export function SizeControl({ session, symbol }: Props & { symbol: SizeSymbol })
   const { sizing, graph } = session;
   const { name, divisor, low, high } = symbol;
   const size = sizing.sizes.value.get(name);
-  const hue = `var(--${huesOf(graph).get(name) ?? "text-muted"})`;
+  const hue = `var(--${graph.symbols.hue(name) ?? "text-muted"})`;
   const set = ({ currentTarget: field }: { currentTarget: HTMLInputElement }) => {
     if (Number.isSafeInteger(field.valueAsNumber) && field.checkValidity()) sizing.choose(name, field.valueAsNumber);
     else if (field.value === "" && symbol.origin === "data") sizing.choose(name, undefined);
@@ -26,7 +19,7 @@ export function SizeControl({ session, symbol }: Props & { symbol: SizeSymbol })
   return (
     <div class="size-control" style={{ "--accent": hue }}>
       <span class="symbol" title={name}>
-        {name}
+        {graph.symbols.shortened(name)}
       </span>
       <input
         type="number"

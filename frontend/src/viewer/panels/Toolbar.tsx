@@ -4,17 +4,19 @@ import { BUILT_IN, OWN } from "../state/costs";
 import { tied } from "../state/requests";
 import { Icon, type Props } from "./common";
 import { Menu } from "./Menu";
-import { SizeControl, settable } from "./SizeControl";
+import { SizeControl } from "./SizeControl";
 
 const MOST_CONTROLS = 4;
 
 export function Toolbar({ session }: Props) {
   const { store, head, costs } = session;
   const { numbers, raw, colour } = store.view.value;
-  const symbols = settable(head);
+  const { settable: symbols, written } = session.graph.symbols;
   const inputs = symbols.filter(({ origin }) => origin !== "data");
-  const most = inputs.length > MOST_CONTROLS ? MOST_CONTROLS - 1 : MOST_CONTROLS;
-  const shown = (symbols.length - inputs.length > 2 ? inputs : symbols).slice(0, most);
+  const offered = symbols.length - inputs.length > 2 ? inputs : symbols;
+  // Where not all fit, those that the shapes are written in come first.
+  const telling = offered.toSorted((a, b) => Number(written.has(b.name)) - Number(written.has(a.name)));
+  const shown = inputs.length > MOST_CONTROLS ? telling.slice(0, MOST_CONTROLS - 1) : offered.slice(0, MOST_CONTROLS);
   const colours = [...Object.entries(BUILT_IN), ...[...costs.own.value.keys()].map((name) => [OWN + name, name])];
   const showInputs = () => store.adjust({ tab: "inputs" });
   return (
@@ -61,7 +63,7 @@ export function Toolbar({ session }: Props) {
       <select
         hidden={!head.cost}
         aria-label="Colour by"
-        value={colour}
+        value={costs.shown.value ? colour : ""}
         onChange={({ currentTarget }) => store.adjust({ colour: currentTarget.value })}
       >
         <option value="">Colour: family</option>

@@ -14,17 +14,8 @@ export function Shape({ session, value }: ValueProps) {
   const { dtype, dims, layout, text } = graph.type(value);
   const results = sizing.results.value;
   const formulas = dims?.map((dim) => bracketed(dimText(head, dim, FORMULAS))) ?? [];
-  const numbers = dims
-    ?.map((dim) =>
-      bracketed(
-        dimText(
-          head,
-          dim,
-          session.reach.numbersFor(value, (step) => results[step]),
-        ),
-      ),
-    )
-    .join(" × ");
+  const atSizes = session.reach.numbersFor([value], (step) => results[step]);
+  const numbers = dims?.map((dim) => bracketed(dimText(head, dim, atSizes))).join(" × ");
   const size = (formula: string, axis: number) => (
     <button
       type="button"

@@ -27,11 +27,14 @@ export function Verdict({ session }: Props) {
       </p>
       <div class="remedies">
         {failure && !warns && <Nearest session={session} failure={failure} />}
-        {!warns && node >= 0 && store.view.value.why !== "failure" && (host.jobs || problem?.explanation) && (
-          <button type="button" class="button small" onClick={explain}>
-            Why?
-          </button>
-        )}
+        {!warns &&
+          node >= 0 &&
+          store.view.value.why !== "failure" &&
+          (host.jobs || (!failure && problem?.explanation)) && (
+            <button type="button" class="button small" onClick={explain}>
+              Why?
+            </button>
+          )}
       </div>
     </div>
   );

@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { cardOf } from "../graph/cards";
-import type { Item } from "../graph/wiring";
-import { huesOf } from "../state/look";
+import { NAME } from "../graph/symbols";
+import { groupAround, type Item } from "../graph/wiring";
+import type { Rect } from "../layout/types";
 import type { Pending } from "../state/pending";
 import type { Session } from "../state/session";
 
@@ -20,8 +21,6 @@ const ICONS = {
   up: "m4 10 4-4 4 4",
   close: "m4 4 8 8M12 4l-8 8",
   check: "m3 8.5 3.5 3.5L13 4.5",
-  alert: "M8 4v5M8 11.5v.500",
-  more: "M3 8h.500M7.75 8h.500M12.5 8h.500",
 };
 
 export type IconName = keyof typeof ICONS;
@@ -63,10 +62,8 @@ export function Swatch({ family }: { family: string }) {
 /** Jumps to a node or group, which it names with the scope that it is in. */
 export function Link({ session, item, children }: Props & { item: Item; children?: ComponentChildren }) {
   const { graph, navigator } = session;
-  const [id] = item.ids;
   const { title, note } = cardOf(graph, item);
-  const around = graph.path(item.what === "node" ? graph.groupOf(id) : graph.head.groups.parent[id]);
-  const place = [around, note].filter(Boolean).join("/");
+  const place = [graph.path(groupAround(graph, item)), note].filter(Boolean).join("/");
   return (
     <button type="button" class="link" title={place} onClick={() => navigator.reveal(item)}>
       {children ?? (
@@ -84,15 +81,20 @@ export function NodeLink({ node, ...rest }: Props & { node: number; children?: C
 
 /** Text in which each input symbol has its hue. */
 export function Formula({ session, text }: Props & { text: string }) {
-  const hues = huesOf(session.graph);
-  const pieces = text.split(/([\p{L}_][\p{L}\d_]*)/u);
-  return (
-    <>
-      {pieces.map((piece) =>
-        hues.has(piece) ? <span style={{ color: `var(--${hues.get(piece)})` }}>{piece}</span> : piece,
-      )}
-    </>
-  );
+  const coloured = (piece: string) => {
+    const hue = session.graph.symbols.hue(piece);
+    return hue ? <span style={{ color: `var(--${hue})` }}>{piece}</span> : piece;
+  };
+  return <>{text.split(NAME).map(coloured)}</>;
+}
+
+/** Labelled lines of an explanation. */
+export function Lines({ session, lines }: Props & { lines: [label: string, text: string][] }) {
+  return <Facts facts={lines.map(([label, text]) => [label, <Formula key={label} session={session} text={text} />])} />;
+}
+
+export function inPixels({ x, y, width, height }: Rect) {
+  return { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` };
 }
 
 /** The first few of a long list, and a button for more. */
@@ -120,7 +122,8 @@ export function Some<T>({
 
 export function usePromise<T>(start: () => Promise<T> | undefined, inputs: unknown[]): Pending<T> {
   const [state, setState] = useState<Pending<T>>({ busy: true });
-  useEffect(() => {
+  // `useEffect` would start the work only after the next frame.
+  useLayoutEffect(() => {
     let current = true;
     const promise = start();
     setState({ busy: Boolean(promise) });

@@ -10,17 +10,20 @@ export class Metric {
   readonly groups: Float64Array;
   /** Of one run, which takes only one side of each branch, so it may be less than the sum. */
   readonly total: number;
-  private byNode?: Float64Array;
+  private filled = false;
 
-  /** Node `n` has the amount `amounts[kinds[n]]`. */
+  /**
+   * Node `n` has the amount `amounts[kinds[n]]`. A slider makes a metric at every step, and each takes over the last
+   * one's `byNode`, or a large model's would pile up faster than they are collected.
+   */
   constructor(
     private readonly graph: Graph,
     private readonly kinds: ArrayLike<number>,
     private readonly amounts: ArrayLike<number>,
     readonly format: (amount: number) => string,
     total?: number,
+    private readonly byNode = new Float64Array(graph.size),
   ) {
-    // A slider makes a metric at every step, so this loop has no call in it.
     const { nodes, groups } = graph.head;
     this.groups = new Float64Array(groups.parent.length);
     for (let node = 0; node < kinds.length; node++) this.groups[nodes.group[node]] += amounts[kinds[node]];
@@ -29,10 +32,11 @@ export class Metric {
   }
 
   get nodes(): Float64Array {
-    if (!this.byNode) {
+    if (!this.filled) {
       const { kinds, amounts } = this;
       const { host } = this.graph.head.nodes;
-      this.byNode = new Float64Array(this.graph.size);
+      this.byNode.fill(0);
+      this.filled = true;
       for (let node = 0; node < kinds.length; node++) this.byNode[node + host[node]] += amounts[kinds[node]];
     }
     return this.byNode;
@@ -63,13 +67,16 @@ export class Costs {
   constructor(graph: Graph, results: ReadonlySignal<Result[]>, colour: ReadonlySignal<string>) {
     const { cost } = graph.head;
     const metric = (read: (amount: Amount) => number | undefined, unit: string) => {
-      const amounts = Float64Array.from(cost?.amounts ?? [], (amount) => read(amount) ?? 0);
-      return new Metric(graph, cost?.nodes ?? [], amounts, (amount) => scaled(amount, unit), cost && read(cost.total));
+      const byNode = new Float64Array(graph.size);
+      const format = (amount: number) => scaled(amount, unit);
+      return computed(() => {
+        const amounts = Float64Array.from(cost?.amounts ?? [], (amount) => read(amount) ?? 0);
+        return new Metric(graph, cost?.nodes ?? [], amounts, format, cost && read(cost.total), byNode);
+      });
     };
-    const atSizes = (field: number) => (amount: Amount) => amountOf(results.value[amount[field]]);
-    this.parameters = computed(() => metric(([parameters]) => parameters, ""));
-    this.flops = computed(() => metric(atSizes(1), "FLOP"));
-    this.memory = computed(() => metric(atSizes(2), "B"));
+    this.parameters = metric(([parameters]) => parameters, "");
+    this.flops = metric(([, step]) => amountOf(results.value[step]), "FLOP");
+    this.memory = metric(([, , step]) => amountOf(results.value[step]), "B");
     this.shown = computed(() => {
       const name = colour.value;
       if (name === "flops" || name === "parameters" || name === "memory") return this[name].value;

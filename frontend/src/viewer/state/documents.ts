@@ -3,7 +3,7 @@ import { folderLoader, Parts } from "../document/loader";
 import type { Request } from "../document/types";
 import { FONTS, measurer } from "../draw/text";
 import type { Host } from "../host";
-import { layoutInWorker } from "../layout/client";
+import { layouter } from "../layout/client";
 import { Session } from "./session";
 import { Store } from "./store";
 import { DEFAULT_VIEW } from "./view";
@@ -15,27 +15,30 @@ const NOTHING_CHOSEN = { open: undefined, selection: undefined, why: undefined }
 export class Documents {
   readonly store;
   readonly session = signal<Session | undefined>(undefined);
-  readonly busy = signal(false);
+  private opened?: { key: string; parts: Promise<Parts> };
+  private analyses = 0;
 
   constructor(readonly host: Host) {
     const store = new Store(host.view);
     this.store = store;
-    const layOut = layoutInWorker(host.layoutScript);
+    const layOut = layouter(host.layoutScript);
     // Without the font, the system's is measured and drawn instead.
     const font = document.fonts.load(FONTS.title).catch(() => []);
     const tools = font.then(() => ({ measure: measurer(), layOut }));
     const request = store.field("request");
     effect(() => {
       let current = true;
+      // From here on the view is about another document.
+      this.session.peek()?.close();
       const opened = Promise.all([this.open(request.value), tools]).then(([parts, ready]) => {
         if (!current) return;
-        this.session.peek()?.close();
         this.session.value = new Session(parts, store, host, ready, (next) => this.analyse(next));
       });
       opened.catch((error) => {
+        if (!current) return;
         store.report(error);
         // The model as it was uploaded is more use than an empty page.
-        if (current && request.peek()) store.adjust({ ...DEFAULT_VIEW, ...NOTHING_CHOSEN, request: undefined });
+        if (request.peek()) store.adjust({ ...DEFAULT_VIEW, ...NOTHING_CHOSEN, request: undefined });
       });
       return () => {
         current = false;
@@ -43,29 +46,30 @@ export class Documents {
     });
   }
 
-  private readonly analysed = new Map<string, Promise<Parts>>();
-
   private open(request?: Request): Promise<Parts> {
     const { jobs, load } = this.host;
     const key = JSON.stringify(request ?? null);
+    if (this.opened?.key === key) return this.opened.parts;
     const parts =
-      this.analysed.get(key) ??
-      (request && jobs
+      request && jobs
         ? jobs.run("symbolic", request).then((job) => Parts.open(folderLoader(job.files_url)))
-        : Parts.open(load));
-    this.analysed.clear();
-    this.analysed.set(key, parts);
-    parts.catch(() => this.analysed.delete(key));
+        : Parts.open(load);
+    this.opened = { key, parts };
+    parts.catch(() => {
+      if (this.opened?.parts === parts) this.opened = undefined;
+    });
     return parts;
   }
 
-  /** The view moves on only once the server has taken the request, so a refused one changes nothing. */
+  /** The view moves on only once the server has taken the request, so a refused one changes nothing. The last wins. */
   private async analyse(request: Request | undefined): Promise<void> {
     const { store } = this;
     store.error.value = "";
-    this.busy.value = true;
+    store.busy.value = true;
+    const turn = ++this.analyses;
     try {
       const { head } = await this.open(request);
+      if (turn !== this.analyses) return;
       const before = this.session.peek()?.head;
       const same = String(before?.nodes.group) === String(head.nodes.group);
       const names = new Set(head.program.symbols.map(({ name }) => name));
@@ -73,9 +77,9 @@ export class Documents {
       store.go({ request, sizes, why: undefined, ...(same ? {} : NOTHING_CHOSEN) });
       if (!same) store.camera.value = undefined;
     } catch (error) {
-      store.report(error);
+      if (turn === this.analyses) store.report(error);
     } finally {
-      this.busy.value = false;
+      if (turn === this.analyses) store.busy.value = false;
     }
   }
 }

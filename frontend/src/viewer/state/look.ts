@@ -5,11 +5,9 @@ import { type ChangeStatus, Role } from "../document/types";
 import type { BoxLook, EdgeLook, Look, Sign } from "../draw/paint";
 import type { Graph, Marks } from "../graph/graph";
 import type { Box, Edge } from "../graph/scene";
-import { edgeLabel, type Numbers } from "../graph/shapes";
+import { labelPieces } from "../graph/shapes";
 import type { Item } from "../graph/wiring";
 import type { Session } from "./session";
-
-const HUES = 6;
 
 export const SIGNS: Record<ChangeStatus | "fails" | "found", Sign | undefined> = {
   added: { text: "+", colour: "success", meaning: "added" },
@@ -20,35 +18,12 @@ export const SIGNS: Record<ChangeStatus | "fails" | "found", Sign | undefined> =
   found: { text: "•", colour: "found", meaning: "found" },
 };
 
-export function isMarked(marks: Marks, { what, ids }: Item): boolean {
+function isMarked(marks: Marks, { what, ids }: Item): boolean {
   return ids.some((id) => (what === "node" ? marks.nodes : marks.groups).has(id));
 }
 
-/** The style sheet token of each symbol. */
-export function huesOf(graph: Graph): Map<string, string> {
-  return new Map(graph.head.sizes.map((name, index) => [name, `hue-${index % HUES}`]));
-}
-
-/** An edge's label in coloured pieces. A number takes the hue of the symbol that it follows. */
-export function labelPieces(graph: Graph, hues: Map<string, string>, values: number[], numbers: Numbers) {
-  const { dtype, shape, copies } = edgeLabel(graph.head, values, numbers);
-  const { dims, text } = graph.type(values[0]);
-  const sizes = dtype && text === undefined && dims?.length ? shape.split("×") : [];
-  const pieces: { text: string; colour: string; axis?: number }[] = [];
-  if (dtype) pieces.push({ text: `${dtype} `, colour: "text-muted" });
-  if (!sizes.length) pieces.push({ text: shape, colour: "text-muted" });
-  sizes.forEach((size, axis) => {
-    const names = graph.head.dims[dims?.[axis] ?? 0][0].match(/[\p{L}_][\p{L}\d_]*/gu) ?? [];
-    const hue = names.map((name) => hues.get(name)).find(Boolean);
-    if (axis) pieces.push({ text: "×", colour: "text-muted" });
-    pieces.push({ text: size, colour: hue ?? "text", axis });
-  });
-  if (copies) pieces.push({ text: ` ${copies}`, colour: "text-muted" });
-  return pieces;
-}
-
 /** A group is added or removed only if all of it is. */
-export function changeReader(graph: Graph): (item: Item) => ChangeStatus | undefined {
+function changeReader(graph: Graph): (item: Item) => ChangeStatus | undefined {
   const status = graph.head.diff?.status;
   if (!status) return () => undefined;
   const changed = Object.keys(status)
@@ -69,7 +44,6 @@ export function changeReader(graph: Graph): (item: Item) => ChangeStatus | undef
 
 export function lookOf(session: Session): ReadonlySignal<Look> {
   const { graph, navigator, costs, sizing, reach } = session;
-  const hues = huesOf(graph);
   const changeOf = changeReader(graph);
   const folded = new Uint32Array(graph.size);
   for (let node = 0; node < graph.size; node++) if (graph.role(node) === Role.shape) folded[graph.host(node)]++;
@@ -94,14 +68,8 @@ export function lookOf(session: Session): ReadonlySignal<Look> {
     const closed = metric ? (scene?.boxes ?? []).filter((box) => !box.open) : [];
     const hottest = closed.reduce((most, box) => Math.max(most, Math.abs(metric?.of(box.item) ?? 0)), 0);
     const source = (edge: Edge) => scene?.wiring.producer[edge.values[0]] ?? 0;
-    const selectedValues = (side: "entering" | "leaving") => {
-      if (!scene || !selected) return new Set<number>();
-      const { wiring } = scene;
-      const ofNode = (node: number) => (side === "entering" ? wiring.inputsOf(node) : wiring.outputsOf(node));
-      const { what, ids } = selected.item;
-      return new Set(ids.flatMap((id) => (what === "node" ? ofNode(id) : [...wiring[side][id]])));
-    };
-    const [incoming, outgoing] = [selectedValues("entering"), selectedValues("leaving")];
+    const incoming = new Set(selected && scene.wiring.readBy(selected.item));
+    const outgoing = new Set(selected && scene.wiring.madeBy(selected.item));
     /** Where a wire also feeds other boxes, only the way to the wanted ones is coloured. */
     const towards = (edge: Edge, colour: string, wanted: (box: Box) => boolean): EdgeLook | undefined => {
       const ends = edge.targets.filter(wanted);
@@ -148,7 +116,7 @@ export function lookOf(session: Session): ReadonlySignal<Look> {
       return { faded: failed.nodes.has(from) || after.nodes.has(from) };
     };
 
-    const label = ({ values }: Edge) => labelPieces(graph, hues, values, reach.numbersFor(values[0], numbers));
+    const label = ({ values }: Edge) => labelPieces(graph, values, reach.numbersFor(values, numbers));
     return { box, edge, label };
   });
 }

@@ -2,10 +2,10 @@ import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import type { Parts } from "../document/loader";
 import { type Camera, opening, showing } from "../draw/camera";
 import type { Measure } from "../draw/text";
-import { firstView } from "../graph/firstView";
+import { firstScene } from "../graph/firstView";
 import type { Graph } from "../graph/graph";
 import { type Box, boxOf, buildScene, HEADER_HEIGHT, type Scene } from "../graph/scene";
-import { type Item, Wiring } from "../graph/wiring";
+import { groupAround, type Item, Wiring } from "../graph/wiring";
 import type { Layouter } from "../layout/types";
 import type { Store } from "./store";
 import type { View } from "./view";
@@ -19,13 +19,14 @@ type Move = (scene: Scene, camera: Camera) => Camera | undefined;
 
 const MOST_CHANGES_OPEN = 12;
 
+const openIn = (scene?: Scene) => scene?.boxes.filter((box) => box.open).map((box) => box.item.ids[0]) ?? [];
+
 /** Keeps the scene up with the open groups, and the camera on what the person is looking at. */
 export class Navigator {
   readonly scene = signal<Scene | undefined>(undefined);
   readonly folded: Wiring;
-  readonly open;
   readonly selection;
-  private raw?: Promise<Wiring>;
+  private raw?: Wiring;
   private building = false;
   private move?: Move;
 
@@ -42,7 +43,6 @@ export class Navigator {
     const errors = problems.filter(({ severity, node }) => severity === "error" && node >= 0).map(({ node }) => node);
     const notable =
       changed.length && changed.length <= MOST_CHANGES_OPEN ? changed : (diff ? changed : errors).slice(0, 1);
-    const first = [...(changed.length ? [] : firstView(this.folded)), ...graph.marks(notable).groups];
     // In a diff, a stack stands for blocks that did not change, unless many did.
     const apart = new Set(graph.marks(changed).groups);
     for (const run of graph.head.runs.group) {
@@ -51,22 +51,35 @@ export class Navigator {
     }
 
     const [open, selection, raw] = [store.field("open"), store.field("selection"), store.field("raw")];
-    this.open = computed(
-      () => new Set((open.value ?? first).filter((group) => group > 0 && group < groups.name.length)),
-    );
     this.selection = computed(() => {
       const limit = selection.value?.what === "node" ? graph.size : groups.name.length;
       return selection.value?.ids.every((id) => id < limit) ? selection.value : undefined;
     });
     if (notable.length && !store.camera.peek()) this.move = this.moveTo({ what: "node", ids: notable });
 
+    const build = (wiring: Wiring, groups: number[]) =>
+      buildScene(wiring, { open: new Set(groups), apart }, tools.measure, tools.layOut);
+    const aroundNotable = [...graph.marks(notable).groups];
+    const buildFirst = (groups: number[]) => build(this.folded, [...groups, ...aroundNotable]);
+    const wanted = async (groups: number[] | undefined, isRaw: boolean) => {
+      if (groups) return build(isRaw ? await this.rawWiring() : this.folded, groups);
+      const first = await (changed.length ? buildFirst([]) : firstScene(this.folded, buildFirst));
+      return isRaw ? build(await this.rawWiring(), openIn(first)) : first;
+    };
+
+    // The camera is placed with the first scene, which takes the size of the canvas.
+    const measured = computed(() => store.screen.value.width > 0);
     const stop = effect(() => {
+      if (!measured.value) return;
       let current = true;
-      const folding = { open: this.open.value, apart };
       this.building = true;
-      (raw.value ? this.rawWiring() : Promise.resolve(this.folded))
-        .then((wiring) => buildScene(wiring, folding, tools.measure, tools.layOut))
-        .then((scene) => current && this.show(scene), store.report);
+      wanted(open.value, raw.value).then(
+        (scene) => current && this.show(scene),
+        (error) => {
+          if (current) this.building = false;
+          store.report(error);
+        },
+      );
       return () => {
         current = false;
       };
@@ -74,9 +87,14 @@ export class Navigator {
     until.addEventListener("abort", stop);
   }
 
-  rawWiring(): Promise<Wiring> {
-    this.raw ??= this.parts.rawInputs().then((inputs) => new Wiring(this.graph, inputs));
+  private async rawWiring(): Promise<Wiring> {
+    const inputs = await this.parts.rawInputs();
+    this.raw ??= new Wiring(this.graph, inputs);
     return this.raw;
+  }
+
+  private openGroups(): number[] {
+    return this.store.view.peek().open ?? openIn(this.scene.peek());
   }
 
   /** The box that shows the item or, inside a closed group, hides it. */
@@ -93,7 +111,7 @@ export class Navigator {
   /** Opens a closed group or the first of a stack, or closes an open one. Its header stays where it is. */
   toggle(box: Box): void {
     const [id] = box.item.ids;
-    const open = new Set(this.open.peek());
+    const open = new Set(this.openGroups());
     if (!open.delete(id)) open.add(id);
     this.go({ open: [...open], selection: { what: "group", ids: [id] } }, (scene, camera) => {
       const now = boxOf(scene, "group", id);
@@ -110,10 +128,7 @@ export class Navigator {
   /** Selects the item, opening the groups around it and bringing it into view. */
   reveal(item: Item, also: Partial<View> = {}): void {
     const { graph } = this;
-    const [id] = item.ids;
-    const around = item.what === "node" ? graph.groupOf(graph.host(id)) : graph.head.groups.parent[id];
-    const hidden = item.what === "node" ? graph.ancestry(graph.groupOf(id)) : [];
-    const open = new Set([...this.open.peek(), ...graph.ancestry(around), ...hidden]);
+    const open = new Set([...this.openGroups(), ...graph.ancestry(groupAround(graph, item))]);
     this.go({ open: [...open], selection: item, ...also }, this.moveTo(item));
   }
 

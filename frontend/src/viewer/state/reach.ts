@@ -16,7 +16,7 @@ export class Reach {
   ) {
     const { graph } = wiring;
     const errors = graph.head.problems.filter(({ severity }) => severity === "error").map(({ node }) => node);
-    const ruledOut = [...graph.head.nodes.kind.keys()].filter((node) => !graph.isReached(node));
+    const ruledOut = graph.nodesWhere((node) => !graph.isReached(node));
     this.failing = computed(() => graph.marks([...errors, failure.value?.node ?? -1].filter((node) => node >= 0)));
     this.unreached = computed(() => {
       const nodes = wiring.downstream(this.failing.value.nodes);
@@ -27,9 +27,12 @@ export class Reach {
   }
 
   /** Past a failure a value has no sizes, only the formulas that would have held. */
-  numbersFor(value: number, numbers: Numbers): Numbers {
-    const node = this.wiring.graph.host(this.wiring.producer[value]);
-    const fails = this.failing.value.nodes.has(node) && node === this.wiring.producer[value];
-    return fails || this.unreached.value.nodes.has(node) ? FORMULAS : numbers;
+  numbersFor(values: number[], numbers: Numbers): Numbers {
+    const isPast = (value: number) => {
+      const producer = this.wiring.producer[value];
+      const node = this.wiring.graph.host(producer);
+      return (node === producer && this.failing.value.nodes.has(node)) || this.unreached.value.nodes.has(node);
+    };
+    return values.some(isPast) ? FORMULAS : numbers;
   }
 }

@@ -1,8 +1,7 @@
 /** Edits to the request that a document was analysed under. */
 
 import type { Head, ModelInput, Request } from "../document/types";
-
-const NAME = /[\p{L}_][\p{L}\d_]*/gu;
+import { NAME } from "../graph/symbols";
 
 export function withShapes(request: Request, inputs: ModelInput[], shape: string): Request {
   // A shape without a name is for the only input, which is the one being set.

@@ -1,8 +1,8 @@
 import type { Parts } from "../document/loader";
-import type { Explanation, Request } from "../document/types";
-import { Graph } from "../graph/graph";
+import type { Explanation, Memory, Request } from "../document/types";
+import { Graph, NONE } from "../graph/graph";
 import { search } from "../graph/search";
-import type { Host } from "../host";
+import { type Host, NEEDS_SERVER } from "../host";
 import { Costs } from "./costs";
 import { lookOf } from "./look";
 import { Navigator, type Tools } from "./navigator";
@@ -28,6 +28,7 @@ export class Session {
   readonly trail;
   readonly reach;
   readonly look;
+  private memory?: Memory;
   private readonly closed = new AbortController();
 
   constructor(
@@ -64,19 +65,14 @@ export class Session {
     return (await this.parts.details(node)).outputs[value - this.graph.firstValue[node]];
   }
 
-  /** The node that makes each value, by the value's name in the file. */
-  async nodesByKey(): Promise<Map<string, number>> {
-    const nodes = new Map<string, number>();
-    const details = await this.parts.allDetails();
-    for (let node = 0; node < this.graph.size; node++) {
-      for (const { key } of details(node).outputs) if (!nodes.has(key)) nodes.set(key, node);
-    }
-    return nodes;
+  async liveMemory(): Promise<Memory> {
+    this.memory ??= await this.ask<Memory>({ ask: "memory" });
+    return this.memory;
   }
 
   ask<Answer>(question: object): Promise<Answer> {
     const { jobs } = this.host;
-    return jobs?.ask(this.head.request, question) ?? Promise.reject(new Error("This needs the shapelens server."));
+    return jobs?.ask(this.head.request, question) ?? Promise.reject(new Error(NEEDS_SERVER));
   }
 
   private async find(query: string): Promise<number[]> {
@@ -86,18 +82,22 @@ export class Session {
   }
 
   private async explain(why: [value: number, axis: number] | "failure"): Promise<Trail> {
-    const [nodeOf, { lines, steps }] = await Promise.all([this.nodesByKey(), this.explanation(why)]);
-    return {
-      lines,
-      steps: steps.map(([key, text]) => ({ node: nodeOf.get(key) ?? -1, text })).filter(({ node }) => node >= 0),
-    };
+    const [details, { lines, steps }] = await Promise.all([this.parts.allDetails(), this.explanation(why)]);
+    const makers = new Map(steps.map(([key]) => [key, NONE]));
+    for (let node = 0; node < this.graph.size; node++) {
+      for (const { key } of details(node).outputs) if (makers.get(key) === NONE) makers.set(key, node);
+    }
+    const placed = steps.map(([key, text]) => ({ node: makers.get(key) ?? NONE, text }));
+    return { lines, steps: placed.filter(({ node }) => node !== NONE) };
   }
 
   private async explanation(why: [value: number, axis: number] | "failure"): Promise<Explanation> {
     if (why !== "failure") {
       return this.ask({ ask: "dimension", tensor: (await this.valueDetails(why[0])).key, axis: why[1] });
     }
+    // The document explains what fails at every size, but these sizes may stop the model sooner.
     const known = this.head.problems.find((problem) => problem.explanation)?.explanation;
-    return known ?? this.ask({ ask: "failure", sizes: Object.fromEntries(this.sizing.sizes.peek()) });
+    if (known && !this.sizing.failure.peek()) return known;
+    return this.ask({ ask: "failure", sizes: Object.fromEntries(this.sizing.sizes.peek()) });
   }
 }

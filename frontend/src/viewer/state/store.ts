@@ -11,6 +11,10 @@ export class Store {
   readonly screen = signal({ width: 0, height: 0 });
   /** What went wrong last, for the person to read. */
   readonly error = signal("");
+  /** The model is being analysed again. */
+  readonly busy = signal(false);
+  /** A graph has been on screen. */
+  readonly drawn = signal(false);
   private timer?: ReturnType<typeof setTimeout>;
 
   constructor(fallback: string) {
