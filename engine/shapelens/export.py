@@ -19,6 +19,8 @@ from shapelens.formats.editing import editor_for
 from shapelens.formats.output import Output
 from shapelens.ir.graph import CALL, CONSTANT, Function, Model
 from shapelens.ir.values import NEVER
+from shapelens.outline.inlining import sheet_of
+from shapelens.outline.scopes import Scopes
 from shapelens.reports.causes import baked_problems
 from shapelens.reports.cost import cost_json
 from shapelens.reports.deployment import dynamic_tensors, tool_arguments
@@ -192,9 +194,6 @@ def _changed(analysis: Analysis, options: ExportOptions, result: ExportResult) -
 
 def _scope_paths(analysis: Analysis) -> dict[str, list[str]]:
     """The scopes as the viewer shows them, since those in a MindIR file are often stale."""
-    from shapelens.reports.viewer.inlining import sheet_of
-    from shapelens.reports.viewer.scopes import Scopes
-
     paths = Scopes(sheet_of(analysis).rows).paths()
     return {row.node.key: [step.name for step in path] for row, path in paths.items() if row.node}
 

@@ -9,8 +9,8 @@ import shapelens
 from shapelens.analysis import analyse
 from shapelens.errors import RequestError
 from shapelens.formats import read
+from shapelens.outline.rows import Role
 from shapelens.reports.viewer import answer, write_document
-from shapelens.reports.viewer.rows import Role
 from shapelens.request import Request
 from tests.formats.onnx.files import parsed, save
 from tests.models import model_names, model_path

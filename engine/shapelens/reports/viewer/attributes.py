@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from shapelens.ir.values import NONE, Constant, Monad, Undecided, Value
-from shapelens.reports.viewer.rows import CONSTANT, PLUMBING, Row
+from shapelens.outline.rows import CONSTANT, PLUMBING, Row
 from shapelens.reports.viewer.texts import attribute_text, contents_text
 from shapelens.rules.sources import Input, Operands, Source
 from shapelens.rules.table import Rule

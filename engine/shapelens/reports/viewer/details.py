@@ -7,8 +7,8 @@ from typing import Any
 import orjson
 
 from shapelens.analysis.wording import quantisation_text
+from shapelens.outline.rows import CONSTANT, OUTPUT, PLUMBING, Port, Row
 from shapelens.reports.viewer.attributes import attributes_of
-from shapelens.reports.viewer.rows import CONSTANT, OUTPUT, PLUMBING, Port, Row
 from shapelens.reports.viewer.texts import contents_text, contradicts, declared_text
 
 NODES_PER_PART = 2048

@@ -13,13 +13,13 @@ import orjson
 from shapelens.analysis import Analysis
 from shapelens.analysis.cost import CONVENTION, NONE
 from shapelens.analysis.usual_sizes import starting_sizes, ties
+from shapelens.outline.inlining import sheet_of
+from shapelens.outline.rows import OPERATOR, PLUMBING, Group, Row, Sheet
+from shapelens.outline.scopes import Path as ScopePath
 from shapelens.reports.viewer.details import NODES_PER_PART, details_part
 from shapelens.reports.viewer.findings import findings
 from shapelens.reports.viewer.groups import nest, outermost_first
-from shapelens.reports.viewer.inlining import sheet_of
 from shapelens.reports.viewer.kinds import Kinds
-from shapelens.reports.viewer.rows import OPERATOR, PLUMBING, Group, Row, Sheet
-from shapelens.reports.viewer.scopes import Path as ScopePath
 from shapelens.reports.viewer.structure import Structure
 from shapelens.reports.viewer.types import Types
 

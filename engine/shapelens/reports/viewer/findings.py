@@ -11,8 +11,8 @@ from shapelens.analysis import Analysis
 from shapelens.analysis.calls import Calls
 from shapelens.analysis.fresh import is_small
 from shapelens.ir.values import Scalar, Tensor, Value
+from shapelens.outline.rows import INPUT, Row, Sheet
 from shapelens.reports.shapes import problems_json
-from shapelens.reports.viewer.rows import INPUT, Row, Sheet
 from shapelens.reports.viewer.texts import attribute_text
 
 MOST_PROBLEMS = 500

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 
 from shapelens.ir.graph import Node
-from shapelens.reports.viewer.rows import INPUT, MARKER, OUTPUT, PLUMBING, Group, Row, Sheet
-from shapelens.reports.viewer.scopes import Path, Scopes
+from shapelens.outline.rows import INPUT, MARKER, OUTPUT, PLUMBING, Group, Row, Sheet
+from shapelens.outline.scopes import Path, Scopes
 
 _GENERATED = re.compile(r"[A-Z][A-Za-z]*_\d+|\d+|.*:.*")
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 from shapelens.ir.graph import CALL
 from shapelens.ir.values import Tensor
+from shapelens.outline.rows import DERIVED, OPERATOR, Row
 from shapelens.reports.viewer.attributes import attributes_of
-from shapelens.reports.viewer.rows import DERIVED, OPERATOR, Row
 from shapelens.reports.viewer.texts import contents_text
 
 _COLOURS = {

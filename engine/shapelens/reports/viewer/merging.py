@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from shapelens.comparison import Diff
+from shapelens.outline.inlining import sheet_of
+from shapelens.outline.rows import INPUT, OUTPUT, PLUMBING, Port, Row, Sheet
+from shapelens.outline.scopes import Path, Scopes
 from shapelens.reports.diff import sections_of, summary
-from shapelens.reports.viewer.inlining import sheet_of
-from shapelens.reports.viewer.rows import INPUT, OUTPUT, PLUMBING, Port, Row, Sheet
-from shapelens.reports.viewer.scopes import Path, Scopes
 
 _MOST_LINES = 200
 

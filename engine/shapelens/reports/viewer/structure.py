@@ -9,9 +9,9 @@ from functools import cached_property
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
+from shapelens.outline.rows import INPUT, MARKER, OPERATOR, OUTPUT, Group, Row, Sheet
+from shapelens.outline.scopes import template
 from shapelens.reports.viewer.groups import outermost_first
-from shapelens.reports.viewer.rows import INPUT, MARKER, OPERATOR, OUTPUT, Group, Row, Sheet
-from shapelens.reports.viewer.scopes import template
 
 Member: TypeAlias = Row | Group
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shapelens.ir.graph import Function, Node
-from shapelens.reports.viewer.control import ControlFlow, Jump, Target
-from shapelens.reports.viewer.folding import only_element
-from shapelens.reports.viewer.rows import Group, Port
+from shapelens.outline.control import ControlFlow, Jump, Target
+from shapelens.outline.folding import only_element
+from shapelens.outline.rows import Group, Port
 from shapelens.symbolic import Condition, Origin
 
 MAX_DEPTH = 24

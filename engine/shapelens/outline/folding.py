@@ -9,7 +9,7 @@ from shapelens.ir import graph
 from shapelens.ir.constants import lift
 from shapelens.ir.graph import Node, Operator
 from shapelens.ir.values import MAX_ELEMENTS, NEVER, UNKNOWN, Closures, Element, Monad, Scalar, Tensor, Value
-from shapelens.reports.viewer.rows import (
+from shapelens.outline.rows import (
     CONSTANT,
     DERIVED,
     OPERATOR,

@@ -11,10 +11,10 @@ from shapelens.ir import graph
 from shapelens.ir.graph import Function, Node
 from shapelens.ir.values import UNKNOWN, Monad
 from shapelens.nesting import run_nested
-from shapelens.reports.viewer.control import ControlFlow, Jump, Target
-from shapelens.reports.viewer.folding import Folder, settle_hosts
-from shapelens.reports.viewer.frames import Frames, Place
-from shapelens.reports.viewer.rows import INPUT, MARKER, OPERATOR, OUTPUT, PLUMBING, WEIGHT, Group, Port, Sheet
+from shapelens.outline.control import ControlFlow, Jump, Target
+from shapelens.outline.folding import Folder, settle_hosts
+from shapelens.outline.frames import Frames, Place
+from shapelens.outline.rows import INPUT, MARKER, OPERATOR, OUTPUT, PLUMBING, WEIGHT, Group, Port, Sheet
 
 Ports: TypeAlias = Sequence[Port | None]
 Walk: TypeAlias = Generator[Any, Any, Ports | None]

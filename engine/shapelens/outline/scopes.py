@@ -12,7 +12,7 @@ from collections import Counter
 from typing import NamedTuple, TypeAlias
 
 from shapelens.ir.graph import Node
-from shapelens.reports.viewer.rows import OPERATOR, Port, Row
+from shapelens.outline.rows import OPERATOR, Port, Row
 
 MAX_DEPTH = 24
 
