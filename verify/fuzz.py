@@ -1,12 +1,12 @@
-"""Fuzzes the readers, the analysis, every report and the parsers of text, with atheris.
+"""Fuzzes the readers, the analysis, every report, the parsers of text and the unpacking of archives, with atheris.
 
     python verify/fuzz.py                  each target for 45 s, then every report on each extreme file
     python verify/fuzz.py onnx 600         one target for longer
     python verify/fuzz.py extremes         only the extreme files
     python verify/fuzz.py onnx FILE        one input that failed, again
 
-Anything but a result or a ShapelensError is a fault, and so is a run past the caps on time and memory. Half of a
-model's mutations change its bytes, and half its parsed fields.
+Anything but a result or a ShapelensError is a fault, and so is a run past the caps on time and memory. Half of the
+mutations change bytes, and half a model's parsed fields, a text's words or an archive's headers.
 """
 
 import importlib
@@ -21,7 +21,9 @@ from pathlib import Path
 
 from verify.hub_models import CACHE
 
-TARGETS = ("mindir", "lite", "onnx", "text")
+FORMATS = ("mindir", "lite", "onnx")
+TARGETS = {each: f"formats.{each}.reader" for each in FORMATS} | {"text": "checks", "archive": "formats.archive"}
+"""The module whose coverage guides each."""
 SECONDS = 45
 SECONDS_FOR_ONE_INPUT = 60
 """Instrumented code runs several times slower."""
@@ -31,7 +33,7 @@ ATHERIS = CACHE / "atheris"
 FINDINGS = CACHE / "fuzz-findings"
 
 
-def model_target(atheris, format, folder):
+def model_target(format, folder):
     """The function to fuzz, its seeds and its mutator."""
     from tests.damage.mutations import mutator
     from tests.damage.uses import use_file
@@ -44,26 +46,28 @@ def model_target(atheris, format, folder):
         nearest = min(paths, key=lambda path: abs(path.stat().st_size - len(data)))
         use_file(folder / "model", nearest, random.Random(zlib.crc32(data)))
 
-    def mutate(data, most, seed):
-        rng = random.Random(seed)
-        return atheris.Mutate(data, most) if seed % 2 else mutator(rng.choice(paths)).mutant(rng)[:most]
-
-    return test, [path.read_bytes() for path in paths], mutate
+    return test, [path.read_bytes() for path in paths], lambda rng: mutator(rng.choice(paths)).mutant(rng)
 
 
-def text_target(atheris):
+def archive_target(folder):
+    from tests.damage.archives import mutant_archive, samples
+    from tests.damage.uses import use_archive
+
+    def test(data):
+        (folder / "archive").write_bytes(data)
+        use_archive(folder / "archive")
+
+    return test, samples(), mutant_archive
+
+
+def text_target():
     from tests.damage.texts import SAMPLES, mutant_text
     from tests.damage.uses import use_text
 
     def test(data):
         use_text(data.decode(errors="surrogateescape"))
 
-    def mutate(data, most, seed):
-        if seed % 2:
-            return atheris.Mutate(data, most)
-        return mutant_text(random.Random(seed)).encode(errors="surrogateescape")[:most]
-
-    return test, [sample.encode() for sample in SAMPLES], mutate
+    return test, [each.encode() for each in SAMPLES], lambda rng: mutant_text(rng).encode(errors="surrogateescape")
 
 
 def fuzz(target, seconds_or_file):
@@ -78,9 +82,16 @@ def fuzz(target, seconds_or_file):
     (corpus := folder / "corpus").mkdir(parents=True, exist_ok=True)
     # Coverage of the reader and the interpreter guides the search. The rules and reports run too, at their own speed.
     with atheris.instrument_imports(include=["shapelens"]):
-        importlib.import_module("shapelens.analysis")
-        importlib.import_module("shapelens.checks" if target == "text" else f"shapelens.formats.{target}.reader")
-    test, seeds, mutate = text_target(atheris) if target == "text" else model_target(atheris, target, folder)
+        for module in ("analysis", TARGETS[target]):
+            importlib.import_module(f"shapelens.{module}")
+    if target in FORMATS:
+        test, seeds, mutant = model_target(target, folder)
+    else:
+        test, seeds, mutant = text_target() if target == "text" else archive_target(folder)
+
+    def mutate(data, most, seed):
+        return atheris.Mutate(data, most) if seed % 2 else mutant(random.Random(seed))[:most]
+
     for index, seed in enumerate(seeds):
         (corpus / f"seed-{index}").write_bytes(seed)
     inputs = [f"-max_total_time={seconds_or_file}", str(corpus)] if seconds_or_file.isdecimal() else [seconds_or_file]

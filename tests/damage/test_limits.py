@@ -7,7 +7,7 @@ import pytest
 from onnx import TensorProto, load
 
 from tests.damage import extremes as make
-from tests.damage.commands import run_capped
+from tests.damage.commands import run, run_capped
 from tests.damage.extremes import HUGE, ints, scalar, steps
 from tests.formats.lite import files as lite
 from tests.formats.onnx.files import external, parsed, save
@@ -108,6 +108,7 @@ CASES = {
     "tar path outside": ("leads outside", REFUSED, make.tarred, "/model.onnx"),
     "tar link": ("holds no files", REFUSED, lambda path: make.tarred(path, "m", kind=tarfile.SYMTYPE, link="../m")),
     "tar bomb": ("expands past", REFUSED, lambda path: make.tarred(path, "model.onnx", size=1 << 31)),
+    "tar negative size": ("damaged", REFUSED, lambda path: make.tarred(path, "m", size=-512)),
     "tar header bomb": ("damaged", REFUSED, lambda path: make.tarred(path, "m", kind=tarfile.XHDTYPE, size=1 << 31)),
 }
 
@@ -143,3 +144,9 @@ def test_a_branch_without_its_graph_is_refused(tmp_path):
 def test_a_peak_with_exponentially_many_candidates_is_unknown(tmp_path):
     done = run_capped("cost", written("onnx tree on data", tmp_path), "--json")
     assert done.report["memory"]["temporaries"] == "unknown"
+
+
+def test_an_infinite_scale_is_null_in_json(tmp_path):
+    weight = lite.constant([1, 2, 3], "int8", quantParams=[{"scale": float("inf")}])
+    done = run("infer", make.lite_with(tmp_path / "model", "AddFusion", weight), "--json")
+    assert done.report["quantisation"]["1"]["scales"] == [None]

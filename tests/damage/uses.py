@@ -11,6 +11,8 @@ from shapelens.checks import Checks
 from shapelens.comparison import analyse_alike, diff
 from shapelens.errors import ShapelensError
 from shapelens.export import ExportOptions, export
+from shapelens.formats.archive import unpack
+from shapelens.formats.detect import ARCHIVES, kind_of
 from shapelens.ir.values import Tensor
 from shapelens.reports import calls, cost, explain, program, shapes, viewer
 from shapelens.reports import diff as diffs
@@ -80,6 +82,13 @@ def _compare(original, model, folder):
     found = diff(*analyse_alike(formats.read(original), model.ir, Request()))
     viewer.write_diff_document(found, _made(folder / "diff"))
     return diffs.diff_json(found), diffs.diff_text(found), diffs.diff_markdown(found)
+
+
+def use_archive(path):
+    """Gives the files that it held, or none if it is refused."""
+    with suppress(ShapelensError), tempfile.TemporaryDirectory() as folder:
+        return unpack(path, Path(folder)) if kind_of(path) in ARCHIVES else []
+    return []
 
 
 def use_text(text):

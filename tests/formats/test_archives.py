@@ -1,9 +1,11 @@
 import bz2
+import errno
 import gzip
 import lzma
 import shutil
 import zipfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -75,6 +77,7 @@ def test_compressed_files_open_unless_cut_short(packer, tmp_path):
         ({"..\\outside": b"x"}, "leads outside"),
         ({"/outside": b"x"}, "leads outside"),
         ({"a": b"x", "a/b": b"x"}, "two files of one name"),
+        ({"a" * 300: b"x"}, "name is too long"),
         ({"zeros": bytes(3 << 20)}, "expands past its limit"),
         ({str(number): b"" for number in range(12)}, "more than 10 files"),
     ],
@@ -86,6 +89,25 @@ def test_a_refused_archive_leaves_nothing(members, message, tmp_path, monkeypatc
     with pytest.raises(ModelFileError, match=message):
         archive.unpack(path, tmp_path / "inner")
     assert list(filter(Path.is_file, tmp_path.rglob("*"))) == [path]
+
+
+def test_damage_that_tarfile_passes_over_is_refused(split, tmp_path):
+    path = Path(shutil.make_archive(tmp_path / "packed", "tar", tmp_path / "source"))
+    whole = path.read_bytes()
+    last_header = whole.rindex(b"ustar") - 257
+    flipped = bytearray(gzip.compress(whole, compresslevel=0))
+    flipped[flipped.rindex(b"ustar") + 400] ^= 1
+    for data in (flipped, whole[: last_header + 100], whole[:last_header] + b"?" + whole[last_header + 1 :]):
+        path.write_bytes(data)
+        with pytest.raises(ModelFileError, match="damaged or cut-short archive"):
+            formats.read(path)
+
+
+def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch):
+    path = zip_of(tmp_path / "m.zip", {"m": b"x"})
+    monkeypatch.setattr(Path, "mkdir", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+    with pytest.raises(ModelFileError, match="set TMPDIR"):
+        formats.read(path)
 
 
 def test_a_stream_is_stopped_at_its_limit(tmp_path, monkeypatch):

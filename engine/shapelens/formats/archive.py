@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import bz2
+import errno
 import gzip
 import lzma
 import shutil
@@ -15,12 +16,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from shapelens.errors import ModelFileError
 from shapelens.formats import foreign
 from shapelens.formats.detect import kind_of
-from shapelens.formats.folders import MAX_FILES, is_litter
+from shapelens.formats.folders import MAX_FILES, MODEL_SUFFIXES, is_litter
 from shapelens.ir.data import CHUNK_BYTES
 
 ALWAYS_ALLOWED_BYTES = 1 << 30
@@ -32,6 +33,15 @@ _MAX_HEADER_BYTES = 1 << 20
 _OPENERS: dict[str | None, Callable[..., Any]] = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open, "tar": open}
 _ZIPPED_FORMATS = {"data.pkl": foreign.PYTORCH, "model.weights.h5": foreign.KERAS}
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+
+_DAMAGE = zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, ValueError, RecursionError
+_DAMAGED = "is a damaged or cut-short archive; download it again"
+_SYSTEM_CAUSES: dict[int | None, str] = {
+    # gzip and bz2 report damage without a number, and zipfile seeks to whatever offset the file gives.
+    **dict.fromkeys((None, errno.EINVAL), _DAMAGED),
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "does not fit in the temporary folder; set TMPDIR to a larger disk"),
+    errno.ENAMETOOLONG: "holds a file whose name is too long for this system; rename it and pack it again",
+}
 
 
 def unpacked(archive: Path) -> Path:
@@ -51,24 +61,20 @@ def unpack(archive: Path, folder: Path) -> list[Path]:
     except BaseException as error:
         for path in written:
             path.unlink()
-        if isinstance(error, FileExistsError | NotADirectoryError):
-            raise ModelFileError(f"{archive.name} holds two files of one name; pack it again.") from None
-        if isinstance(error, NotImplementedError):
-            raise ModelFileError(f"{archive.name} uses an unusual compression; pack it again with Deflate.") from None
-        damage = (
-            zipfile.BadZipFile,
-            tarfile.TarError,
-            lzma.LZMAError,
-            zlib.error,
-            EOFError,
-            ValueError,
-            RecursionError,
-        )
-        # gzip and bz2 report damage as an OSError without a number.
-        if isinstance(error, damage) or (isinstance(error, OSError) and error.errno is None):
-            raise ModelFileError(f"{archive.name} is a damaged or cut-short archive; download it again.") from None
+        if cause := _cause_of(error):
+            raise ModelFileError(f"{archive.name} {cause}.") from None
         raise
     return written
+
+
+def _cause_of(error: BaseException) -> str | None:
+    if isinstance(error, FileExistsError | NotADirectoryError):
+        return "holds two files of one name; pack it again"
+    if isinstance(error, NotImplementedError):
+        return "uses an unusual compression; unpack it yourself, or pack it again with Deflate"
+    if isinstance(error, OSError):
+        return _SYSTEM_CAUSES.get(error.errno)
+    return _DAMAGED if isinstance(error, _DAMAGE) else None
 
 
 def _extract(archive: Path, folder: Path, limit: int, written: list[Path]) -> None:
@@ -103,7 +109,7 @@ def _zip_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] | N
     with zipfile.ZipFile(archive) as zipped:
         members = [member for member in zipped.infolist() if not member.filename.endswith(("/", "\\"))]
         names = [member.filename.rpartition("/")[2] for member in members]
-        if not any(name.lower().endswith((".mindir", ".ms", ".onnx")) for name in names):
+        if not any(name.lower().endswith(MODEL_SUFFIXES) for name in names):
             for cause in filter(None, map(_ZIPPED_FORMATS.get, names)):
                 raise ModelFileError(f"{archive.name} {cause}.")
         if any(member.flag_bits & _ENCRYPTED for member in members):
@@ -127,12 +133,21 @@ def _zip_name(member: zipfile.ZipInfo) -> str:
 
 
 class _TarMember(tarfile.TarInfo):
-    """tarfile reads a long name or an extended header into memory, whatever its size."""
+    @classmethod
+    def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
+        """tarfile takes a damaged header for the end of the archive."""
+        try:
+            return super().fromtarfile(tar)
+        except (tarfile.InvalidHeaderError, tarfile.TruncatedHeaderError):  # type: ignore[attr-defined]
+            raise tarfile.ReadError from None
 
     def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
-        if not self.isreg() and self.size > _MAX_HEADER_BYTES:
+        """tarfile reads a long name or an extended header into memory, whatever its size."""
+        if not self.isreg() and not 0 <= self.size <= _MAX_HEADER_BYTES:
             raise tarfile.ReadError
         member: tarfile.TarInfo = super()._proc_member(tar)  # type: ignore[misc]
+        if member.size < 0:  # It would go back to an earlier header, again and again.
+            raise tarfile.ReadError
         return member
 
 
@@ -147,3 +162,6 @@ def _stream_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] 
             for member in tar:
                 _require_room(archive, limit, limit - member.offset_data - member.size)
                 yield member.name, tar.extractfile(member) if member.isreg() else None
+        # tarfile stops before the checksum of the compressed stream.
+        while stream.read(CHUNK_BYTES):
+            _require_room(archive, limit, limit - stream.tell())

@@ -47,7 +47,7 @@ def _protobuf_format(file: BinaryIO) -> str | None:
     """Both keep the graph in field 7. Their versions are text in MindIR and numbers in ONNX."""
     wire_types: dict[int, int] = {}
     for number, wire_type in islice(outer_fields(file), _FIELDS_TRIED):
-        if number > _LAST_MODEL_FIELD:
+        if number > _LAST_MODEL_FIELD or wire_type not in (VARINT, DELIMITED):
             break
         wire_types.setdefault(number, wire_type)
     if wire_types.get(_GRAPH) != DELIMITED:

@@ -10,7 +10,7 @@ from shapelens.formats.detect import ARCHIVES, FORMATS, kind_of
 
 MAX_FILES = 10_000
 _NAMES_SHOWN = 5
-_MODEL_SUFFIXES = (".mindir", ".ms", ".onnx")
+MODEL_SUFFIXES = (".mindir", ".ms", ".onnx")
 
 
 def is_litter(name: str) -> bool:
@@ -30,7 +30,7 @@ def likeliest_file(folder: Path, shown_as: str) -> Path:
         raise ModelFileError(f"{shown_as} holds {len(models)} models ({names}{more}); choose one of them.")
     if models:
         return models[0]
-    named_as_models = [path for path in kinds if path.suffix.lower() in _MODEL_SUFFIXES]
+    named_as_models = [path for path in kinds if path.suffix.lower() in MODEL_SUFFIXES]
     archives = [path for path, kind in kinds.items() if kind in ARCHIVES]
     if len(archives) > 1 and not named_as_models:
         raise ModelFileError(f"{shown_as} holds {len(archives)} archives and no model; choose one of them.")

@@ -9,7 +9,6 @@ from shapelens.formats.detect import ARCHIVES, HEAD_BYTES, kind_of
 
 PYTORCH = "is a PyTorch or pickle file, which holds no portable graph; export the model with torch.onnx.export"
 KERAS = "is a Keras or HDF5 file; convert the model to ONNX with tf2onnx"
-NUMPY = "holds NumPy arrays and no graph; open the model that they belong to"
 
 _TEXT_START = rb"(\xef\xbb\xbf)?\s*"
 _CAUSES = (
@@ -31,7 +30,7 @@ _CAUSES = (
     (rb".{4}\0{4}\{\s*\"", "is a safetensors checkpoint, which holds weights and no graph; export the model to ONNX"),
     (rb"\x80[\x02-\x05]", PYTORCH),
     (rb"\x89HDF", KERAS),
-    (rb"\x93NUMPY", NUMPY),
+    (rb"\x93NUMPY", "holds NumPy arrays and no graph; open the model that they belong to"),
     (rb"ftrt|ptrt", "is a TensorRT engine; open the ONNX model that it was built from"),
     (rb"IMOD", "is an Ascend offline model; open the MindIR or ONNX model that it was built from"),
     (rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd", "is a 7z, RAR or Zstandard archive; unpack it, or pack it as a zip"),

@@ -17,7 +17,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
 from shapelens.errors import ModelFileError
-from shapelens.formats.wire import ON_DISK
+from shapelens.formats.wire import ON_DISK, too_deep
 
 Message: TypeAlias = Any
 
@@ -52,6 +52,8 @@ class Schema:
         except DecodeError as error:
             if "UTF-8" in str(error):
                 raise ModelFileError("The model has a name that is not UTF-8 text; export it again.") from None
+            if "MaxDepth" in str(error):
+                raise too_deep() from None
             raise ModelFileError("The model's file is damaged; copy or export it again.") from None
 
     def _add_field(self, message: Message, number: str, name: str, spelled: str, *flags: str) -> None:

@@ -23,9 +23,12 @@ Piece: TypeAlias = bytes | FileRange
 MAX_GRAPH_BYTES = 1 << 30
 """The most that a file may hold besides its weights."""
 MAX_DEPTH = 100
+"""The protobuf package's own limit."""
 MAX_NODES = 2_000_000
 
-VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+VARINT, DELIMITED = 0, 2
+_PAYLOAD_BYTES = {1: 8, 3: 0, 4: 0, 5: 4}
+"""By wire type. 3 and 4 open and close a group, whose fields are stepped over like any others."""
 ON_DISK = 1 << 28
 """A bulk list of numbers cannot hold a placeholder, so it has a twin `<name>_on_disk`, numbered this much higher."""
 
@@ -53,6 +56,10 @@ def content_of(field: bytes) -> Piece:
 
 def too_many_nodes(path: Path) -> ModelFileError:
     return ModelFileError(f"{path.name} has more than the limit of {MAX_NODES:,} nodes; export it in parts.")
+
+
+def too_deep() -> ModelFileError:
+    return ModelFileError(f"The model nests deeper than the limit of {MAX_DEPTH} messages; flatten it.")
 
 
 def read_message(path: Path, schema: Schema, name: str) -> Message:
@@ -111,7 +118,7 @@ class _Walk:
 
     def message(self, name: str, position: int, stop: int, depth: int) -> bytes:
         if depth > MAX_DEPTH:
-            raise ModelFileError(f"{self.path.name} nests deeper than the limit of {MAX_DEPTH}; flatten the model.")
+            raise too_deep()
         parts, items = [], 0
         while position < stop:
             self.file.seek(position)
@@ -193,8 +200,8 @@ def _header(buffer: bytes, at: int) -> tuple[int, int, int, int]:
         end = start + length
     elif wire_type == VARINT:
         end = _varint(buffer, start)[1]
-    elif wire_type in (FIXED32, FIXED64):
-        end = start + (4 if wire_type == FIXED32 else 8)
+    elif wire_type in _PAYLOAD_BYTES:
+        end = start + _PAYLOAD_BYTES[wire_type]
     else:
         raise ValueError
     if not number:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -10,6 +11,7 @@ from typing import Any
 from shapelens.analysis.requirements import Problem
 from shapelens.analysis.result import Analysis, TensorInfo
 from shapelens.analysis.wording import node_name, node_text, quantisation_text, table, value_text
+from shapelens.ir.data import Quantisation
 from shapelens.ir.traversal import ordered_symbols, tensors_in
 from shapelens.ir.values import NEVER, Items, Repeated, Tensor, Unknown, Value
 from shapelens.reports.summary import summary_json, summary_lines
@@ -73,6 +75,11 @@ def _data_sizes(analysis: Analysis) -> list[Symbol]:
     ]
 
 
+def _quantisation_json(each: Quantisation) -> dict[str, Any]:
+    """JSON has no infinity and no NaN."""
+    return asdict(each) | {"scales": [scale if math.isfinite(scale) else None for scale in each.scales]}
+
+
 def shapes_json(analysis: Analysis, *, formulas: bool = True) -> dict[str, Any]:
     """Without `formulas`, a size that is not a number is null."""
     model, tensors = analysis.model, analysis.tensors
@@ -98,7 +105,7 @@ def shapes_json(analysis: Analysis, *, formulas: bool = True) -> dict[str, Any]:
         "operators_without_rule": analysis.operators_without_rule,
         "unknown": [{"node": node.key, "op": node.op.name, "why": gap.reason} for node, gap in analysis.gaps.items()],
         "model": summary_json(model),
-        "quantisation": {name: asdict(each) for name, each in model.quantisation.items()},
+        "quantisation": {name: _quantisation_json(each) for name, each in model.quantisation.items()},
         "tensors": {key: spelled[id(info)] for key, info in tensors.items()},
     }
 
