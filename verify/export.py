@@ -20,8 +20,10 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -140,7 +142,7 @@ CHECKS: dict[str, tuple[Callable[[Trial], None], list[str]]] = {
     # MindSpore errs on pinned loops, so only the branches that folding removes are run there.
     "folded": (Trial.folded, [*NETWORKS, "onnx/flow_*", "onnx/llm_*", "mindir/flow_if_shape*", "mindir/public-lstm"]),
     "cut": (Trial.cut, NETWORKS),
-    "freed": (Trial.freed, NETWORKS),
+    "freed": (Trial.freed, [*NETWORKS, "mindir/flow_tuples", "mindir/flow_switch_layer", "mindir/flow_if_data"]),
     "resized": (Trial.resized, ["mindir/net_unet*", "onnx/net_unet*"]),
     "baked": (Trial.baked, ["mindir/net_baked"]),
 }
@@ -148,19 +150,25 @@ CHECKS: dict[str, tuple[Callable[[Trial], None], list[str]]] = {
 LEFT_OUT = {"freed": ("mindir/net_baked", "mindir/net_detector", "mindir/net_gradient")}
 
 
+def fault_of(check: str, name: str) -> str:
+    (case,) = importlib.import_module("corpus").find_cases(CONFORMANCE, [name])
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            CHECKS[check][0](Trial(case, Path(folder)))
+        except (Fault, ShapelensError) as fault:
+            return f"{check} {name}: {fault}"
+    return ""
+
+
 def outcomes(check: str, only: str) -> Iterator[bool]:
-    run, patterns = CHECKS[check]
-    for case in importlib.import_module("corpus").find_cases(CONFORMANCE, patterns):
-        if not fnmatch(case.name, only) or case.name in LEFT_OUT.get(check, ()):
-            continue
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                run(Trial(case, Path(folder)))
-            except (Fault, ShapelensError) as fault:
-                print(f"{check} {case.name}: {fault}", flush=True)
-                yield False
-            else:
-                yield True
+    cases = importlib.import_module("corpus").find_cases(CONFORMANCE, CHECKS[check][1])
+    names = [case.name for case in cases if fnmatch(case.name, only) and case.name not in LEFT_OUT.get(check, ())]
+    # Most of the time goes on starting a runtime for each comparison, which takes one core.
+    with ProcessPoolExecutor() as pool:
+        for fault in pool.map(partial(fault_of, check), names):
+            if fault:
+                print(fault, flush=True)
+            yield not fault
 
 
 def main() -> int:

@@ -6,6 +6,7 @@ from shapelens.analysis import analyse
 from shapelens.errors import RequestError
 from shapelens.request import Request
 from tests.formats.onnx.files import parsed, save
+from tests.graphs import function, model, node
 from tests.models import model_path
 from tests.transform.running import assert_same, attempt, exported, from_text, run, sample
 
@@ -29,6 +30,17 @@ FREEABLE = {
     "a mask's place among ones": """<int64[1] last = {2}, int64[3] s = {B, 1, 4}> {
         m = ReduceMax<keepdims = 0>(x, last) mask = Reshape(m, s) t = Transpose<perm = [0, 2, 1]>(x)
         y = Add(t, mask) }""",
+    "constant rows that are looked up first": """<int64[B, 1] kinds = {ZEROS}, float[2, 6] table = {PAIR}> {
+        rows = Gather(table, kinds) y = Add(x, rows) }""",
+    "a folded operand of a product with merged heads": """<int64[3] s = {2B, 4, 3}, float[2B, 3, 1] w = {TOKENS}> {
+        h = Reshape(x, s) y = MatMul(h, w) }""",
+    "a recurrent layer's first state": """<float[1, B, 6] first = {TOKENS}, float[1, 6, 6] w = {SQUARE}> {
+        steps = Transpose<perm = [1, 0, 2]>(x) all, y = RNN<hidden_size = 6>(steps, w, w, "", "", first) }""",
+    "writing over every item": """<int64[B, 1] at = {ITEMS}, int64[3] s = {B, 4, 6}, float none = {0}> {
+        blank = Expand(none, s) y = ScatterND(blank, at, x) }""",
+    "a repeat that either of two nodes could make": """<float[1, 1, 6] token = {1, 2, 3, 4, 5, 6},
+        int64[3] ones = {1, 1, 1}, int64[3] times = {B, 1, 1}> {
+        same = Expand(token, ones) tokens = Tile(same, times) y = Concat<axis = 1>(tokens, x) }""",
     "inside and after a branch": """<int64[2] s = {4B, 6}, int64[3] h = {4B, 2, 3}, int64[2] back = {B, -1},
         float zero = {0}> { rows = Reshape(x, s) top = ReduceMax<keepdims = 0>(x) positive = Greater(top, zero)
         z = If<then_branch = a () => (float[4B, 2, 3] r) { p = Reshape(rows, h) r = Softmax(p) },
@@ -41,6 +53,7 @@ FREEABLE = {
 
 def at_batch(body, old):
     fills = {"TOKENS": ", ".join(["1, 2, 3, 4, 5, 6"] * old), "ITEMS": ", ".join(map(str, range(old)))}
+    fills |= {"ZEROS": ", ".join("0" * old), "PAIR": str([*range(12)])[1:-1], "SQUARE": ", ".join(["0.01"] * 36)}
     for word, text in (fills | {"4B": str(4 * old), "2B": str(2 * old), "B": str(old)}).items():
         body = body.replace(word, text)
     return f"g (float[{old}, 4, 6] x) => (float[] y) {body}"
@@ -68,6 +81,18 @@ def test_a_freed_model_equals_one_made_for_the_new_batch(name, old, tmp_path):
         (1, "<int64[1, 3] at = {0, 0, 0}, float[1] new = {9}> { y = ScatterND(x, at, new) }", "it picks items"),
         (
             5,
+            """<int64[1] all = {-1}, int64[1] stride = {5}, int64 zero = {0}, int64 one = {1}> { flat = Reshape(x, all)
+               sizes = Shape(x) n = Gather(sizes, zero) items = Range(zero, n, one) at = Mul(items, stride)
+               y = Gather(flat, at) }""",
+            "it picks items",
+        ),
+        (
+            5,
+            """<int64[5, 1] at = {0, 1, 2, 3, 4}> { y = ScatterND<reduction = "add">(x, at, x) }""",
+            "cannot be freed at ScatterND",
+        ),
+        (
+            5,
             """<int64 trips = {5}> { y = Loop<body = each (int64 i, bool go) => (bool on, float[] item) {
                on = Identity(go) item = Gather(x, i) }>(trips, "") }""",
             "it picks items",
@@ -88,9 +113,9 @@ def test_what_has_no_single_right_rewrite_is_refused(old, body, message, tmp_pat
 
 
 def test_a_size_that_is_declared_free_but_frozen_names_its_constant(tmp_path):
-    model = formats.read(model_path("onnx/report_frozen_batch"))
-    assert 'n cannot be freed at Reshape "peak" with the constant "scalar"' in attempt(model, tmp_path, "n,t").refusal
-    assert attempt(model, tmp_path).legal_sizes[0] == "n is 1"
+    source = formats.read(model_path("onnx/report_frozen_batch"))
+    assert 'n cannot be freed at Reshape "peak" with the constant "scalar"' in attempt(source, tmp_path, "n,t").refusal
+    assert attempt(source, tmp_path).legal_sizes[0] == "n is 1"
 
 
 def test_a_size_inside_local_functions_is_freed_for_each_call(tmp_path):
@@ -115,10 +140,10 @@ def test_several_sizes_are_read_from_the_input(tmp_path):
 
 
 def test_a_mindspore_export_is_freed_only_by_a_name(tmp_path):
-    model = formats.read(model_path("mindir/net_baked"))
-    assert "MatMul" in attempt(model, tmp_path, "1,3,16,16").refusal
-    assert "h and w cannot be freed" in attempt(model, tmp_path, "batch,3,h,w").refusal
-    result = attempt(model, tmp_path, "batch,3,16,16")
+    source = formats.read(model_path("mindir/net_baked"))
+    assert "MatMul" in attempt(source, tmp_path, "1,3,16,16").refusal
+    assert "h and w cannot be freed" in attempt(source, tmp_path, "batch,3,h,w").refusal
+    result = attempt(source, tmp_path, "batch,3,16,16")
     assert result.rewrites == ['Reshape "Reshape-op0": "CNode_37" was [4, -1] and is now [-1, 128]']
     (output,) = analyse(formats.read(result.files[0]), Request.of("7,3,16,16")).outputs.values()
     assert output.dims == (7, 10)
@@ -126,11 +151,24 @@ def test_a_mindspore_export_is_freed_only_by_a_name(tmp_path):
 
 @pytest.mark.parametrize("name", ["net_unet", "net_unet_ms20"])
 def test_freeing_undoes_folding(name, tmp_path):
-    model = formats.read(model_path(f"mindir/{name}"))
-    baked = exported(model, tmp_path, "2,3,32,48", name="baked", fold=True)
+    source = formats.read(model_path(f"mindir/{name}"))
+    baked = exported(source, tmp_path, "2,3,32,48", name="baked", fold=True)
     freed = exported(baked, tmp_path, "batch,3,h,w")
     request = Request.of("3,3,64,40")
-    assert analyse(freed, request).outputs == analyse(model, request).outputs
+    assert analyse(freed, request).outputs == analyse(source, request).outputs
+
+
+def test_a_size_inside_a_mindspore_function_is_freed_where_explain_names_it(tmp_path):
+    inner = function("f(a) -> b", node("to = Constant", value=(4, -1)), "b = Reshape a to")
+    made = model("mindir", function("main(x) -> y", "y = Call f x"), inner, x="4,2,3")
+    made = formats.read(formats.write(made, tmp_path / "source.mindir")[0])
+    (named,) = analyse(made, Request.of("8,2,3")).explanation.baked
+    result = attempt(made, tmp_path, "batch,2,3")
+    assert [f'"{made.label(named.constant)}" was [4, -1] and is now [-1, 6]' in each for each in result.rewrites] == [
+        True
+    ]
+    (output,) = analyse(formats.read(result.files[0]), Request.of("8,2,3")).outputs.values()
+    assert output.dims == (8, 6)
 
 
 def test_one_name_cannot_free_two_sizes(tmp_path):

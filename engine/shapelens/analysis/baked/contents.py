@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from shapelens.analysis.baked.runs import Runs
 from shapelens.analysis.baked.sizes import Freed
 from shapelens.errors import ModelFileError
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import CONSTANT, Model, Node, producers_of
 from shapelens.ir.values import Tensor, Value
+from shapelens.rules import control
+from shapelens.rules.layout import repeating, reshaping
 from shapelens.symbolic import Expr
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 MAX_BYTES = 1 << 26
-_MAX_STEPS = 4
+_MAX_STEPS = 6
+_KEEP_ORDER = (control.identity, reshaping.reshape, reshaping.squeeze, reshaping.unsqueeze)
 
 
 class Contents:
-    def __init__(self, model: Model, freed: Freed) -> None:
-        self._model, self._freed = model, freed
+    def __init__(self, model: Model, runs: Runs, freed: Freed) -> None:
+        self._model, self._runs, self._freed = model, runs, freed
 
     @functools.cached_property
     def producers(self) -> dict[str, Node]:
@@ -38,20 +43,28 @@ class Contents:
         return found
 
     def indices(self, name: str, value_of: Callable[[str], Value], steps: int = _MAX_STEPS) -> NDArray[Any] | None:
-        """Integers at the old sizes. Analysis follows only short lists, so sums and joins are worked out here."""
+        """Integers at the old sizes. Analysis follows only short lists, so grids of them are worked out here."""
         import numpy as np
 
         value, node = value_of(name), self.producers.get(name)
         if not isinstance(value, Tensor) or value.dtype is None or not value.dtype.is_integer:
             return None
+        if (shape := self._freed.old_shape(value)) is None or math.prod(shape) * 8 > MAX_BYTES:
+            return None
         if value.elements is not None:
             numbers = [each for each in value.elements if isinstance(each, int | Expr) and self._freed.decides(each)]
             if len(numbers) == len(value.elements):
-                shape = [self._freed.at(size) or 0 for size in value.shape]
                 return np.array([self._freed.at(each) for each in numbers]).reshape(shape)
-        if node is None or node.op.name not in ("Add", "Mul", "Concat") or not steps:
+        if node is None or not node.inputs or not steps:
             stored = self._stored_bytes(name)
             return None if stored is None else stored.view(np.dtype(value.dtype.name).newbyteorder("<"))[..., 0]
+        rule = self._runs.rule(node)
+        if rule in (*_KEEP_ORDER, repeating.expand):
+            if (source := self.indices(node.inputs[0], value_of, steps - 1)) is None:
+                return None
+            return np.broadcast_to(source, shape) if rule is repeating.expand else source.reshape(shape)
+        if node.op.name not in ("Add", "Mul", "Concat"):
+            return None
         parts = [found for each in node.inputs if (found := self.indices(each, value_of, steps - 1)) is not None]
         if len(parts) < len(node.inputs):
             return None

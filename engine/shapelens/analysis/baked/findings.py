@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeAlias
 
+from shapelens.analysis.baked.placement import Merged
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import CONSTANT, Function, Model, Node, Operator
 from shapelens.ir.values import Value
+from shapelens.rules.arguments import Values
 from shapelens.symbolic import Dim, Symbol
 
-Kind: TypeAlias = Literal["sizes", "reshape", "tile"]
+Kind: TypeAlias = Literal["sizes", "copies", "reshape", "tile"]
+"""`copies` are the sizes of a node that only repeats its operand."""
 
 _DIFFERS = "it would need another rewrite in each call or trip"
 _MENDED = "\0mended"
@@ -26,8 +29,19 @@ class Rewrite(NamedTuple):
     kind: Kind
     before: Value
     after: Value
+    runs_as: Node
+    """The node itself, or the reshape that takes its place."""
     single: TensorData | None = None
     """What to tile, where the input is itself that constant tiled for the old size."""
+
+
+class Way(NamedTuple):
+    """One way of running a node."""
+
+    node: Node
+    operands: Values
+    rewrites: tuple[Rewrite, ...]
+    merged: Merged
 
 
 class Obstacle(NamedTuple):
@@ -72,16 +86,10 @@ class Findings:
         for function, rewrites in self.rewrites.items():
             changed: dict[Node, Node] = {}
             for (node, at), rewrite in rewrites.items():
-                name, now = f"{_MENDED}{len(constants)}", changed.get(node, node)
+                name, now = f"{_MENDED}{len(constants)}", changed.get(node, rewrite.runs_as)
                 constants.append(Node(name, Operator(CONSTANT, {"value": rewrite.after}), (), (name,)))
-                now = as_reshape(now) if rewrite.kind == "reshape" else now
                 changed[node] = replace(now, inputs=(*now.inputs[:at], name, *now.inputs[at + 1 :]))
             functions[function.name] = replace(function, nodes=[changed.get(node, node) for node in function.nodes])
         # They come last, since a size from data is named after its node's place in the model.
         functions[_MENDED] = Function(_MENDED, (), constants, ())
         return replace(model, main=functions[model.main.name], functions=functions)
-
-
-def as_reshape(node: Node) -> Node:
-    """Every format has an operator of this name, which takes a tensor and its new sizes."""
-    return Node(node.name, Operator("Reshape", version=node.op.version), node.inputs[:2], node.outputs, node.scope)

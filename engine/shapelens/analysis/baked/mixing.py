@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from shapelens.analysis.baked.findings import Way
 from shapelens.analysis.baked.placement import Merged
 from shapelens.analysis.baked.runs import Runs
 from shapelens.analysis.baked.sizes import Freed
-from shapelens.analysis.baked.ways import JOINS, Way
+from shapelens.analysis.baked.tiling import JOINS
 from shapelens.analysis.trace import Outcome
 from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import Items, Scalar, Tensor, Value
@@ -55,13 +56,18 @@ class Judge:
         was, family, rule = freed.old[size], self._runs.family(way.node), self._runs.rule(way.node)
         if mixed and family in ("indexing", "layout") and rule not in JOINS:
             return _PICKS if was == 1 or any(_may_reach(was, each) for each in operands[1:]) else ""
-        if was != 1 or not (mixed or family == "indexing"):
+        if not (mixed or family == "indexing"):
             return ""
         holds_merged = any(dim in merged and size in symbols_of(dim) for each in _data(operands) for dim in each.shape)
         if mixed or _growth(freed, _data(operands[:1]), size) == 1:
-            return _MIXES if mixed and holds_merged else ""
-        # Indices name items of the batch unless they pick within each item, and then they have the result's shape.
+            return _MIXES if mixed and holds_merged and was == 1 else ""
         growing = [each for each in _data(operands[1:]) if _growth(freed, [each], size) > 1]
+        if was != 1:
+            # Places in a flattened tensor are worked out with strides, and a trace leaves those as plain numbers.
+            return (
+                _PICKS if growing and any(dim in merged for each in _data(operands[:1]) for dim in each.shape) else ""
+            )
+        # Indices name items of the batch unless they pick within each item, and then they have the result's shape.
         results = _data(verdict.results)
         within_items = not holds_merged and all(each.dims == result.dims for each in growing for result in results)
         scatters = getattr(rule, "__module__", None) == scattering.__name__

@@ -58,6 +58,14 @@ def reshape_options(runs: Runs, freed: Freed, node: Node, operands: Values, merg
     (as_it_is,) = runs(node, operands).results
     if not isinstance(before, Tensor) or before.dims is None:
         return []
+
+    def option(sizes: tuple[Dim, ...]) -> Option:
+        stays = isinstance(as_it_is, Tensor) and as_it_is.dims and all(map(freed.agree, as_it_is.dims, sizes))
+        return Option(None if stays else sizes, _merged_in(freed, sizes, factors))
+
+    if freed.old_shape(x) == before.dims:
+        # It changed nothing, so each size stays on its axis, even among several that were 1.
+        return [option(x.dims)]
     starts = _starts(freed, before.dims)
     options = []
     for axes in itertools.islice(itertools.product(*(_axes_for(freed, each, starts) for each in factors)), MAX_OPTIONS):
@@ -66,8 +74,7 @@ def reshape_options(runs: Runs, freed: Freed, node: Node, operands: Values, merg
             grown = product(each.size for each, chosen in zip(factors, axes, strict=True) if chosen == axis)
             was = substitute(grown, freed.old)
             sizes[axis] = grown if sizes[axis] == was else sizes[axis] * grown // was
-        stays = isinstance(as_it_is, Tensor) and as_it_is.dims and all(map(freed.agree, as_it_is.dims, sizes))
-        options.append(Option(None if stays else tuple(sizes), _merged_in(freed, tuple(sizes), factors)))
+        options.append(option(tuple(sizes)))
     return options
 
 

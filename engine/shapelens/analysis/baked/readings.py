@@ -43,11 +43,22 @@ def distinct(readings: list[Reading], finished: list[str]) -> list[Reading]:
 
 def best_of(readings: list[Reading]) -> Reading:
     best, *others = sorted(readings, key=lambda reading: reading.cost)
-    if (
-        others
-        and others[0].cost == best.cost
-        and (best.mattered or others[0].mattered or best.merged != others[0].merged)
-    ):
-        differing = (mine for mine in best.rewrites if mine not in others[0].rewrites)
-        best.doubt = best.doubt or next((rewrite.node for rewrite in differing), best.fork)
+    for other in (each for each in others if each.cost == best.cost and not best.doubt):
+        if best.merged != other.merged or ((best.mattered or other.mattered) and not _copy_alike(best, other)):
+            best.doubt = next((rewrite.node for rewrite in _only_in(best, other)), best.fork)
     return best
+
+
+def _only_in(one: Reading, other: Reading) -> list[Rewrite]:
+    return [rewrite for rewrite in one.rewrites if rewrite not in other.rewrites]
+
+
+def _copy_alike(one: Reading, other: Reading) -> bool:
+    """Both make the same copies along the same axes, one of them a few nodes sooner."""
+    mine, theirs = _only_in(one, other), _only_in(other, one)
+    return (
+        one.own == other.own
+        and not one.mixings
+        and all(rewrite.kind == "copies" for rewrite in (*mine, *theirs))
+        and [rewrite.sizes for rewrite in mine] == [rewrite.sizes for rewrite in theirs]
+    )

@@ -10,13 +10,13 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from shapelens.analysis.baked.findings import Findings, Rewrite
+from shapelens.analysis.baked.findings import Findings, Rewrite, Way
 from shapelens.analysis.baked.mixing import Judge
 from shapelens.analysis.baked.placement import Merged, is_reshape
 from shapelens.analysis.baked.readings import Reading, best_of, distinct
 from shapelens.analysis.baked.runs import Runs
 from shapelens.analysis.baked.sizes import Freed
-from shapelens.analysis.baked.ways import Way, Ways
+from shapelens.analysis.baked.ways import Ways
 from shapelens.analysis.result import Analysis, analyse
 from shapelens.analysis.trace import Activation, Site
 from shapelens.ir.graph import Function, Node
@@ -27,6 +27,8 @@ from shapelens.rules.table import CONTROL, PLUMBING
 from shapelens.symbolic import Symbol
 
 MAX_READINGS = 256
+SPARE_STEPS = 100_000
+"""More readings are carried for this many steps in all, as through the few nodes that build a mask."""
 MAX_ROUNDS = 64
 
 _AMBIGUOUS = "the size could go on more than one of its axes; export the model with that dimension dynamic"
@@ -59,6 +61,7 @@ class _Search:
         self.ways = Ways(self.model, self.runs, freed)
         self.judge = Judge(self.runs, freed)
         self.findings = Findings(list(freed.old))
+        self.spare_steps = SPARE_STEPS
         self._entered: set[Activation] = set()
 
     def enter(self, activation: Activation, merged: Merged) -> Walk:
@@ -117,11 +120,16 @@ class _Call:
                 self._step(node)
             if len(self._readings) > 1:
                 self._narrow(node, last_reader)
-            if len(self._readings) == 1 or len(self._readings) > MAX_READINGS:
+            if len(self._readings) > MAX_READINGS:
+                search.spare_steps -= len(self._readings)
+                if search.spare_steps < 0:
+                    self._findings.block(self._readings[0].fork or node, _AMBIGUOUS)
+                    self._settle()
+            elif len(self._readings) == 1:
                 self._settle()
         self._settle()
         names = [*search.read_by([function.name]), *function.inputs][1:]
-        names += [rewrite.node.inputs[0] for rewrite in self._settled if rewrite.position and rewrite.kind != "tile"]
+        names += [rewrite.runs_as.inputs[0] for rewrite in self._settled if rewrite.position and rewrite.kind != "tile"]
         self._findings.close(function, self._settled, {name: self._value(name) for name in names})
         return self._readings[0].merged
 
@@ -184,7 +192,7 @@ class _Call:
         ways, obstacle, merged = self._search.ways, self._search.judge.obstacle, reading.merged
         operands = self._operands(reading, node)
         return [way for way in ways.of(node, operands, merged, self._value) if not obstacle(way, merged)] or [
-            way for way in ways.with_tiled_constants(node, operands, merged) if not obstacle(way, merged)
+            way for way in ways.tiling.to_match(node, operands, merged) if not obstacle(way, merged)
         ]
 
     def _blocked_way(self, reading: Reading, node: Node) -> Way:
@@ -208,9 +216,7 @@ class _Call:
         """Goes on with the best reading alone."""
         reading = self._readings[0]
         if len(self._readings) > 1:
-            too_many = reading.fork if len(self._readings) > MAX_READINGS else None
             reading = best_of([replace(each, mattered=True) for each in self._readings])
-            reading.doubt = reading.doubt or too_many
         if reading.doubt:
             self._findings.block(reading.doubt, _AMBIGUOUS)
         self._values.update(reading.own)

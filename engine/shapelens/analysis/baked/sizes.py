@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from shapelens.ir.traversal import symbols_in
-from shapelens.ir.values import Value
+from shapelens.ir.values import Tensor, Value
 from shapelens.symbolic import Dim, Symbol, Truth, evaluate, symbols_of
 
 _ANY_SIZE = 64
@@ -50,6 +50,12 @@ class Freed:
             except ZeroDivisionError:
                 self._values[key] = None
         return self._values[key]
+
+    def old_shape(self, value: Value) -> tuple[int, ...] | None:
+        """None unless the old sizes decide it."""
+        if not isinstance(value, Tensor) or value.dims is None or not all(map(self.decides, value.dims)):
+            return None
+        return tuple(self.at(size) or 0 for size in value.dims)
 
     def blocked_by(self, condition: Truth) -> list[Symbol]:
         """The freed sizes to which the condition leaves hardly any value but their old one."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
-from shapelens.analysis.baked.findings import Findings, Obstacle, Rewrite, as_reshape
+from shapelens.analysis.baked.findings import Findings, Obstacle, Rewrite
 from shapelens.analysis.wording import node_text
 from shapelens.errors import ShapelensError
 from shapelens.formats.editing import Editor
@@ -72,7 +72,7 @@ def _rewritten(editor: Editor, function: Function, findings: Findings) -> Functi
         node = original
         for rewrite in by_node.get(original, ()):
             sizes, at = _as_written(model, rewrite), rewrite.position
-            builder.learn(original.inputs[0], at_hand.get(original.inputs[0]))
+            builder.learn(first := rewrite.runs_as.inputs[0], at_hand.get(first))
             try:
                 new = editor.sizes([size if isinstance(size, int) else builder.size(str(size)) for size in sizes])
             except LookupError:
@@ -82,7 +82,7 @@ def _rewritten(editor: Editor, function: Function, findings: Findings) -> Functi
                 tiled = editor.add(CONSTANT, value=rewrite.single) if rewrite.single else node.inputs[at]
                 new = editor.add("Tile", tiled, new)
             elif rewrite.kind == "reshape":
-                node = as_reshape(node)
+                node = rewrite.runs_as
             node = replace(node, inputs=(*node.inputs[:at], new, *node.inputs[at + 1 :]))
         nodes += [*editor.take_added(), node]
     return replace(function, nodes=nodes)
@@ -92,7 +92,7 @@ def _change(rewrite: Rewrite, sizes: tuple[Dim, ...]) -> str:
     if rewrite.kind == "tile":
         return f"{'held equal items, and one' if rewrite.single else ''} is now repeated {_text(sizes)} times".lstrip()
     if rewrite.kind == "reshape":
-        return f"took every element in order, so the node is now a Reshape to {_text(sizes)}"
+        return f"named every element in order, so the node is now a Reshape to {_text(sizes)}"
     return f"was {_text(elements_in(rewrite.before))} and is now {_text(sizes)}"
 
 
