@@ -20,6 +20,9 @@ FREE = "?"
 
 _FREE_SPELLINGS = {"?", "-1", "none", "null"}
 _NUMBERS_APART = re.compile(r"(-?\d+|\?)((\s*[xX×]\s*|\s+)(-?\d+|\?))+")
+_TYPE_NAME = re.compile(r"^(torch\.Size(?=\()|[a-z]+\d*(?=\[))")
+# converter_lite puts semicolons between inputs, and trtexec commas.
+_BETWEEN_PAIRS = re.compile(r"[;；]|(?<=[\d\]?]),(?=\s*[^\W\d][\w./]*\s*[:=](?!=))")
 _ASSIGNMENT = re.compile(r"(?<![<>=!])[=＝](?!=)")
 
 
@@ -93,7 +96,7 @@ def split_shape(shape: ShapeLike) -> tuple[str, ...]:
     """The text of each dimension, with `FREE` for one that is left open."""
     if isinstance(shape, str):
         text = unicodedata.normalize("NFKC", shape).replace("\u2212", "-").strip()
-        text = _unwrapped(_unwrapped(text.removeprefix("torch.Size")))
+        text = _unwrapped(_unwrapped(_TYPE_NAME.sub("", text)))
         if _NUMBERS_APART.fullmatch(text) and not re.search(r"\d\s+-(?!1\b)", text):
             parts = re.findall(r"-?\d+|\?", text)
         else:
@@ -121,11 +124,11 @@ def _spelled(size: object) -> str:
 
 def _unwrapped(text: str) -> str:
     """Without the brackets around the whole of it, which `(h + 1)//2,(w + 1)` does not have."""
-    if text[:1] + text[-1:] not in ("[]", "()"):
+    if text[:1] + text[-1:] not in ("[]", "()", "{}"):
         return text
     depth = 0
     for character in text[:-1]:
-        depth += (character in "([") - (character in ")]")
+        depth += (character in "([{") - (character in ")]}")
         if depth == 0:
             return text
     return text[1:-1].strip()
@@ -135,7 +138,7 @@ def _split_outside_brackets(text: str) -> list[str]:
     parts, depth, start = [], 0, 0
     for at, character in enumerate(text):
         depth += (character in "([") - (character in ")]")
-        if character in ",，" and depth == 0:
+        if character in ",，、" and depth == 0:
             parts.append(text[start:at])
             start = at + 1
     return [*parts, text[start:]]
@@ -143,7 +146,7 @@ def _split_outside_brackets(text: str) -> list[str]:
 
 def _pairs(option: str, words: Iterable[str]) -> dict[str, str]:
     pairs: dict[str, str] = {}
-    for word in (part for each in words for part in re.split("[;；]", each.strip().rstrip(";"))):
+    for word in (part for each in words for part in _BETWEEN_PAIRS.split(each.strip().rstrip(";"))):
         if assignment := _ASSIGNMENT.search(word):
             name, text = word[: assignment.start()], word[assignment.end() :]
         else:

@@ -6,6 +6,8 @@ import zipfile
 import pytest
 from onnx import TensorProto, load
 
+import shapelens
+from shapelens.request import Request
 from tests.damage import extremes as make
 from tests.damage.commands import run, run_capped
 from tests.damage.extremes import HUGE, ints, scalar, steps
@@ -150,3 +152,10 @@ def test_an_infinite_scale_is_null_in_json(tmp_path):
     weight = lite.constant([1, 2, 3], "int8", quantParams=[{"scale": float("inf")}])
     done = run("infer", make.lite_with(tmp_path / "model", "AddFusion", weight), "--json")
     assert done.report["quantisation"]["1"]["scales"] == [None]
+
+
+def test_a_size_scaled_past_float32_is_unknown(tmp_path):
+    body = 's = Constant <value_floats = [1.05e30, 1.0]> ()\n y = Resize(x, "", s)'
+    model = shapelens.load(make.onnx_graph(tmp_path / "model", body))
+    assert [gap.kind for gap in model.analyse(Request.of(dims={"n": HUGE // 4})).gaps.values()] == ["undecided"]
+    assert model.analyse().evaluate(n=HUGE // 4).tensors["y"].shape == (None, 3)

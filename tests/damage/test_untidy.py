@@ -47,6 +47,10 @@ def named(tmp_path):
         "1 3 32 64",
         "[ 1  3 32 64]",
         "torch.Size([1, 3, 32, 64])",
+        "float32[1, 3, 32, 64]",
+        "{1, 3, 32, 64}",
+        "1、3、32、64",
+        "1,3,0x20,64",
         "（１，３，３２，６４）",
         "image = 1, 3, 32, 64",
         "image:1,3,32,64;",
@@ -56,6 +60,11 @@ def named(tmp_path):
 def test_a_shape_in_any_spelling(text):
     path = model_path("mindir/net_unet")
     assert shapes(path, "--shape", text) == shapes(path, "--shape", "1,3,32,64")
+
+
+@pytest.mark.parametrize("text", ["a:1,3;b:2", "a:1x3,b:2", "a=1,3, b=2", "a=[1,3],b=[2]"])
+def test_several_inputs_in_one_option(text):
+    assert Request.from_options(shapes=[text]) == Request.of({"a": [1, 3], "b": [2]})
 
 
 @pytest.mark.parametrize("free", ["?", "-1", "None"])

@@ -63,7 +63,7 @@ def test_folders_and_tars_open(split, kind, tmp_path):
 @pytest.mark.parametrize("packer", [gzip, lzma, bz2])
 def test_compressed_files_open_unless_cut_short(packer, tmp_path):
     packed = packer.compress(MODEL.read_bytes())
-    (path := tmp_path / "m.mindir.z").write_bytes(packed)
+    (path := tmp_path / "m:1.mindir.z").write_bytes(packed)
     assert_whole(formats.read(path))
     path.write_bytes(packed[:-30])
     with pytest.raises(ModelFileError, match="cut-short archive"):

@@ -23,7 +23,7 @@ def largest_legal(analysis: Analysis, free: Symbol, fits: Callable[[int], bool])
     def is_legal(size: int) -> bool:
         try:
             return may_equal(free, size) and all(evaluate(each, {free.name: size}) for each in conditions)
-        except ZeroDivisionError:
+        except ArithmeticError:
             return False
 
     def legal_up_to(size: int) -> int | None:

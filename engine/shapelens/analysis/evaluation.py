@@ -94,7 +94,7 @@ class Evaluation:
     def _value(self, formula: Dim | Truth) -> int | None:
         try:
             return evaluate(formula, self.sizes)
-        except (KeyError, ZeroDivisionError):
+        except (KeyError, ArithmeticError):
             return None
 
     @property
@@ -110,7 +110,7 @@ class Evaluation:
         def shown(detail: Any) -> Any:
             try:
                 return at_sizes(detail)
-            except ZeroDivisionError:
+            except ArithmeticError:
                 return detail
 
         found = []

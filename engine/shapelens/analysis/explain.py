@@ -79,7 +79,7 @@ class Explanation:
     def at_sizes(self, formula: Any) -> Any:
         try:
             return substitute(formula, self._values)
-        except ZeroDivisionError:
+        except ArithmeticError:
             return formula
 
     @cached_property

@@ -148,7 +148,7 @@ class Memory:
         def fits(size: int) -> bool:
             try:
                 return self.at(**{free.name: size}) <= budget
-            except ZeroDivisionError:
+            except ArithmeticError:
                 return True
 
         return free.name, largest_legal(self._analysis, free, fits)

@@ -143,7 +143,7 @@ class Provenance:
             try:
                 if restore(each.condition) is need.condition:
                     return self.slots(activation, node, marked.behind(each.condition))
-            except ZeroDivisionError:
+            except ArithmeticError:
                 continue
         return self.slots(activation, node, marked.behind(alike[0].condition)) if len(alike) == 1 else []
 

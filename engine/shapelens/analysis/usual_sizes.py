@@ -75,7 +75,7 @@ def _allowed(symbol: Symbol, size: int) -> int:
 def _follow(analysis: Analysis, program: Program, sizes: dict[str, int]) -> None:
     """Sets the sizes that others decide: by the contract, or by being broadcast with a formula, as a mask's is."""
     for name, each in analysis.symbols.items():
-        with suppress(KeyError, ZeroDivisionError):
+        with suppress(KeyError, ArithmeticError):
             sizes[name] = evaluate(analysis.contract.simplify(each), sizes)
     results = program.run(sizes)
     for op, *operands in program.steps:

@@ -11,7 +11,7 @@ from shapelens.analysis.usual_sizes import starting_sizes, ties
 from shapelens.comparison.ports import PortPair, axis_order, have_one_rank
 from shapelens.ir.traversal import ordered_symbols
 from shapelens.ir.values import VARYING, Tensor
-from shapelens.symbolic import Dim, Origin, Symbol, TooComplex, Truth, eq, evaluate, symbols_of
+from shapelens.symbolic import Dim, Origin, Symbol, Truth, eq, evaluate, symbols_of
 from shapelens.symbolic.facts import may_equal
 from shapelens.symbolic.rewrite import Rewriter
 from shapelens.symbolic.search import counterexample, example, nearest_legal
@@ -48,7 +48,7 @@ class Sizes:
         """One of the new model's formulas, or None where it has no value at the old model's fixed sizes."""
         try:
             return self._rewrite(formula)
-        except (ZeroDivisionError, TooComplex):
+        except ArithmeticError:
             return None
 
     @cached_property
@@ -143,5 +143,5 @@ def is_open(size: Dim) -> bool:
 def value_at(formula: Dim | Truth | None, size: Size) -> int | None:
     try:
         return None if formula is None else evaluate(formula, size)
-    except (KeyError, ZeroDivisionError):
+    except (KeyError, ArithmeticError):
         return None

@@ -156,7 +156,7 @@ def _stream_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] 
         is_tar = stream.read(tarfile.BLOCKSIZE).startswith(b"ustar", 257)
         stream.seek(0)
         if not is_tar:
-            yield archive.stem, stream
+            yield PureWindowsPath(archive.stem).name or "model", stream
             return
         with tarfile.open(fileobj=stream, mode="r:", tarinfo=_TarMember) as tar:
             for member in tar:

@@ -10,12 +10,13 @@ from shapelens.formats.detect import ARCHIVES, FORMATS, kind_of
 
 MAX_FILES = 10_000
 _NAMES_SHOWN = 5
+_LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".ipynb_checkpoints"}
+"""What operating systems, version control and notebooks leave in folders."""
 MODEL_SUFFIXES = (".mindir", ".ms", ".onnx")
 
 
 def is_litter(name: str) -> bool:
-    """What operating systems and version control leave in folders."""
-    return name.startswith("._") or name in ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git")
+    return name.startswith("._") or name in _LITTER
 
 
 def likeliest_file(folder: Path, shown_as: str) -> Path:

@@ -164,7 +164,10 @@ def float32(number: float) -> float:
 
 
 def scale_number(size: int, factor: float) -> int:
-    return int(float32(float32(size) * factor))
+    product = float32(float32(size) * factor) if size.bit_length() <= 128 else math.inf
+    if not math.isfinite(product):
+        raise TooComplex
+    return int(product)
 
 
 def scale(dim: Dim, factor: float) -> Dim:

@@ -24,7 +24,7 @@ Bound: TypeAlias = int | float
 """An integer, or an infinity where there is no bound."""
 
 
-class TooComplex(Exception):
+class TooComplex(ArithmeticError):
     """A formula is past the limits on size, depth or constants."""
 
     def __init__(self) -> None:

@@ -27,11 +27,19 @@ from typing import Any, NamedTuple, TypeAlias
 
 from shapelens.symbolic.choices import scale_number
 from shapelens.symbolic.facts import bounds
-from shapelens.symbolic.formulas import Dim, Formula, Sum, Symbol, Truth, by_order, symbols_of, walk
+from shapelens.symbolic.formulas import Dim, Formula, Sum, Symbol, TooComplex, Truth, by_order, symbols_of, walk
 
 Step: TypeAlias = tuple[Any, ...]
 Results: TypeAlias = list[int | None]
 """Each step's value, or None where it is undefined."""
+
+
+def _scaled(args: tuple[Any, ...]) -> int | None:
+    try:
+        return scale_number(*args)
+    except TooComplex:
+        return None
+
 
 _OPERATIONS: dict[str, Callable[[tuple[Any, ...]], int | None]] = {
     "+": sum,
@@ -41,7 +49,7 @@ _OPERATIONS: dict[str, Callable[[tuple[Any, ...]], int | None]] = {
     "min": min,
     "max": max,
     "broadcast": lambda args: next((size for size in args if size != 1), 1),
-    "scale": lambda args: scale_number(*args),
+    "scale": _scaled,
     ">=": lambda args: int(args[0] >= 0),
     "==": lambda args: int(args[0] == 0),
     "!=": lambda args: int(args[0] != 0),
