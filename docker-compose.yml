@@ -41,7 +41,7 @@ services:
 
   postgres:
     image: postgres:15
-    command: postgres -c max_connections=300 # The web server holds up to 64, and each worker about 10.
+    command: postgres -c max_connections=300 # The web server holds up to 68, and each worker about 10.
     restart: unless-stopped
     environment:
       POSTGRES_USER: shapelens

@@ -61,7 +61,7 @@ def run(server, folder, blows):
             until(is_running, "a job running")
             print(f"  {name}", flush=True)
             blow()
-        versions = [client.settled(each.result(), 300) for each in pushes]
+        versions = [client.settled("versions", each.result(), time.monotonic() + 300) for each in pushes]
 
     for number, (path, version) in enumerate(zip(models, versions, strict=True)):
         assert (version["status"], version["number"], version["parameters"]) == ("ok", 1, 27 * (number + 1)), version

@@ -1,8 +1,12 @@
 """A job past its time or memory fails alone, a cancelled one stops, and a full disk is refused cleanly."""
 
+import http.client
 import json
+import socket
+import struct
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -99,6 +103,28 @@ def full_disk(server, disk, model):
     print(f"  full disk: {json.dumps(export['error'])}; nothing half-written, and all works again with room")
 
 
+def paused_download(folder):
+    """Its thread is given back, with the limit on a stalled connection cut to a second."""
+    with Server(folder) as server:
+        version = server.push(save_conv(folder / "large.onnx", filters=400_000))
+        (file,) = server.call("GET", f"versions/{version['id']}/files/")
+        (web, *_) = server.processes("web")
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 1, 0))
+            command = [*web.cmdline()[:-1], str(listener.fileno())]
+            given = {"env": server.environment, "stdin": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            with subprocess.Popen(command, pass_fds=[listener.fileno()], **given):
+                connection = http.client.HTTPConnection(*listener.getsockname())
+                address = f"/api/v1/versions/{version['id']}/files/{file['id']}/"
+                connection.request("GET", address, headers={"Authorization": f"Bearer {server.token}"})
+                response = connection.getresponse()
+                time.sleep(6)
+                received = sum(map(len, iter(lambda: response.read(MIB), b"")))
+                connection.close()
+    assert (response.status, received < file["size"]) == (200, True)
+    print("  a paused download is dropped")
+
+
 def check(folder, heavy, variables):
     with Server(folder / "memory", SHAPELENS_JOB_MEMORY_MB="150", **variables) as server:
         fails_alone(server, heavy, "memory_limit")
@@ -116,6 +142,7 @@ def main():
         heavy = save_chain(Path(name, "chain.onnx"))
         print("Embedded defaults")
         check(Path(name, "embedded"), heavy, {})
+        paused_download(Path(name, "paused"))
         print("Redis and PostgreSQL")
         with services() as (_, _, variables):
             check(Path(name, "real"), heavy, variables)

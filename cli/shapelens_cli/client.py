@@ -17,7 +17,8 @@ CHUNK_BYTES = 16 << 20
 PATIENCE_SECONDS = 120
 TRIES_AT_OFFSET = 20
 WAIT_SECONDS = 25
-PASSING = (502, 503, 504)
+PASSING = (429, 502, 503, 504)
+UNFINISHED = ("pending", "queued", "running")
 
 
 class ServerError(ShapelensError):
@@ -31,6 +32,8 @@ class Client:
         self.url = url.strip().rstrip("/").removesuffix("/api/v1")
         if not self.url.startswith(("http://", "https://")):
             raise ServerError(f"SHAPELENS_URL must start with http:// or https://, and is {url!r}.")
+        if "@" in self.url:  # httpx would send these in place of the token.
+            raise ServerError("SHAPELENS_URL must hold no user or password; the token goes in SHAPELENS_TOKEN.")
         if not (token.isascii() and token.strip().isprintable()):
             raise ServerError("SHAPELENS_TOKEN holds characters that no token has; copy it again.")
         headers = {"Authorization": f"Bearer {token.strip()}"}
@@ -41,6 +44,10 @@ class Client:
             )
         except httpx.InvalidURL as error:
             raise ServerError(f"SHAPELENS_URL is not an address: {error}.") from None
+        except (ImportError, ValueError):
+            raise ServerError("A proxy variable, such as ALL_PROXY, names no HTTP proxy; unset it.") from None
+        except OSError as error:
+            raise ServerError(f"The certificates in SSL_CERT_FILE cannot be read ({error}).") from None
         self.reached = False
 
     def call(self, method: str, path: str, *, instead: str | None = None, **arguments: Any) -> Any:
@@ -52,9 +59,11 @@ class Client:
                 self.reached = True
                 if response.status_code not in PASSING or time.monotonic() > give_up:
                     return self._answer(response)
+                if (asked := response.headers.get("Retry-After", "")).isdecimal():
+                    pause = max(pause, min(int(asked), PATIENCE_SECONDS))
             except UnicodeEncodeError:
                 raise ServerError("A file's name or an option is not valid UTF-8; rename or retype it.") from None
-            except httpx.TransportError as error:
+            except httpx.RequestError as error:
                 # A server that has never answered is more likely a wrong address than a restart.
                 if time.monotonic() > give_up or (not self.reached and pause > 0.5):
                     raise ServerError(
@@ -103,17 +112,14 @@ class Client:
                     upload = self.call("GET", address)
         return str(upload["id"])
 
-    def settled(self, version: dict[str, Any], seconds: float) -> dict[str, Any]:
-        """The version once its analysis, diff and checks have ended."""
-        give_up = time.monotonic() + seconds
-        while "pending" in (version["status"], version["compatibility"], version["checks"]):
+    def settled(self, resource: str, row: dict[str, Any], give_up: float) -> dict[str, Any]:
+        """A job once it has ended, or a version once its analysis, diff and checks have."""
+        while any(row.get(field) in UNFINISHED for field in ("state", "status", "compatibility", "checks")):
             asked = time.monotonic()
             if asked > give_up:
-                raise ServerError(
-                    f"The jobs of {version['url']} have not ended after {seconds:g} s; is a worker running?"
-                )
+                raise ServerError(f"The work on {row['url']} has not ended within --timeout; is a worker running?")
             wait = min(WAIT_SECONDS, give_up - asked)
-            version, before = self.call("GET", f"versions/{version['id']}/", params={"wait": wait}), version
-            if version == before:  # A busy server answers at once.
+            row, before = self.call("GET", f"{resource}/{row['id']}/", params={"wait": wait}), row
+            if row == before:  # A busy server answers at once.
                 time.sleep(max(0, asked + 1 - time.monotonic()))
-        return version
+        return row

@@ -1,7 +1,9 @@
 import json
+import os
 import socket
 import threading
 from contextlib import contextmanager, suppress
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -34,6 +36,18 @@ def test_waiting_exits_as_the_checks_say(server, tmp_path):
     assert failed.returncode == 1
     assert "failed    No breaking change against production" in failed.stdout
     assert failed.stdout.splitlines()[-1].startswith(f"{server.url}/versions/")
+
+
+def test_sizes_are_analysed_and_only_names_are_kept(server, tmp_path):
+    model = save_conv(tmp_path / "sized.onnx")
+    named = json.loads(push(server, model, "--shape", "n,3,side,side", "--dim", "side=10", "--wait", "--json").stdout)
+    assert (named["sizes"]["ok"], named["sizes"]["measured_at"]) == (True, "n=1")
+    refused = push(server, model, "--shape", "1x3x2x2", "--label", "small", "--wait")
+    assert (refused.returncode, "At these sizes: Conv" in refused.stdout) == (1, True)
+    latest = server.call("GET", "versions/?model_name=sized")["results"][0]
+    assert (latest["number"], latest["status"], latest["request"]["shapes"]) == (2, "ok", {"": "n,3,side,side"})
+    mistyped = push(server, model, "--shape", "image=1,3,8,8", "--wait")
+    assert (mistyped.returncode, '"image"' in mistyped.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -95,3 +109,24 @@ def test_a_request_that_never_arrives_names_its_cause(label, cause):
     client.http = httpx.Client(base_url=client.url, transport=proxy)
     with pytest.raises(ServerError, match=cause):
         client.call("POST", "versions/", json={"label": label})
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("ALL_PROXY", "socks://127.0.0.1"), ("SSL_CERT_FILE", "missing.pem"), ("SHAPELENS_URL", "http://me:pw@127.0.0.1")],
+)
+def test_a_variable_that_httpx_would_misread_is_named(monkeypatch, name, value):
+    for variable in [each for each in os.environ if each.lower().endswith("_proxy")]:
+        monkeypatch.delenv(variable)
+    monkeypatch.setenv("SHAPELENS_URL", "http://127.0.0.1")
+    monkeypatch.setenv(name, value)
+    with pytest.raises(ServerError, match=name):
+        Client(os.environ["SHAPELENS_URL"], "token")
+
+
+def test_a_throttled_call_is_repeated_when_the_server_says(monkeypatch):
+    answers, pauses = [httpx.Response(200, json="done"), httpx.Response(429, headers={"Retry-After": "7"})], []
+    monkeypatch.setattr("shapelens_cli.client.time", SimpleNamespace(monotonic=lambda: 0, sleep=pauses.append))
+    client = Client("http://127.0.0.1", "token")
+    client.http = httpx.Client(base_url=client.url, transport=httpx.MockTransport(lambda _: answers.pop()))
+    assert (client.call("GET", "me/"), pauses) == ("done", [7])

@@ -81,3 +81,16 @@ def test_view_opens_at_the_sizes_that_it_is_given(page):
             page.goto("about:blank")
         finally:
             view.send_signal(signal.SIGINT)
+
+
+def test_two_processes_answer_by_default(server):
+    until(lambda: len(server.processes("web")) == 3, "gunicorn having two children", 10)
+
+
+def test_a_browser_that_looks_like_a_scanner_signs_in_without_a_click(server, page):
+    link = server.sign_in_link()
+    shown = httpx.get(link, headers={"User-Agent": "Mozilla/5.0"}, trust_env=False)
+    page.context.add_cookies([{"name": one.name, "value": one.value, "url": server.url} for one in shown.cookies.jar])
+    page.route(link, lambda route: route.fulfill(body=shown.text, content_type="text/html"), times=1)
+    page.goto(link, wait_until="commit")
+    page.wait_for_url("**/teams/*/")

@@ -47,9 +47,10 @@ def postgresql() -> dict[str, Any] | None:
     if not (written := address("DATABASE_URL", "postgresql", "postgres")):
         return None
     try:
-        return dict(dj_database_url.parse(written, conn_max_age=60, conn_health_checks=True))
+        database: dict[str, Any] = dict(dj_database_url.parse(written, conn_max_age=600, conn_health_checks=True))
     except ValueError:
         raise ShapelensError("DATABASE_URL is no URL; percent-encode its password, or use PGPASSWORD.") from None
+    return database | {"OPTIONS": {"prepare_threshold": 2, "connect_timeout": 10} | database.get("OPTIONS", {})}
 
 
 def bucket() -> str:

@@ -6,7 +6,6 @@ again and again. Only the SQL is remembered, by every argument that went into it
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -52,7 +51,7 @@ class Listing(Generic[T]):
 
     def __iter__(self) -> Iterator[T]:
         rows = _compiled(self)
-        return iter(rows._iterable_class(rows))
+        yield from rows._iterable_class(rows)
 
     def one(self) -> T | None:
         """The row of a look-up by a unique key."""
@@ -70,13 +69,22 @@ def _compiled(listing: Listing[Any]) -> Any:
 
 def _keep_sql(query: Query) -> None:
     compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
-    sql = compiler.as_sql()
-    converters = compiler.get_converters([column for column, *_ in compiler.select[: compiler.col_count]])
-    compiler.as_sql, compiler.get_converters = lambda: sql, lambda _: converters
+    sql, params = compiler.as_sql()
+    converters = compiler.get_converters([column for column, *_ in compiler.select])
+    compiler.execute_sql = lambda *_, **__: [_fetch(sql, params)]
+    compiler.get_converters = lambda _: converters
+    compiler.has_composite_fields = lambda _: False
+    query.get_compiler = lambda *_, **__: compiler  # type: ignore[method-assign]
 
-    def get_compiler(using: str) -> Any:
-        own = copy.copy(compiler)
-        own.connection = connections[using]  # Each thread has its own.
-        return own
 
-    query.get_compiler = get_compiler  # type: ignore[method-assign,assignment]
+def _fetch(sql: str, params: Any) -> list[Any]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            from psycopg import Cursor
+
+            # Planning the joins takes longer than running them, and only this kind of cursor keeps plans. It cannot
+            # be everyone's, since it takes 65,535 parameters at most and a large deletion has more.
+            cursor.cursor = Cursor(connection.connection)
+        cursor.execute(sql, params)
+        return list(cursor.fetchall())

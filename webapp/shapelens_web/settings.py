@@ -18,6 +18,7 @@ S3_BUCKET = environment.bucket()
 REDIS_URL = environment.address("REDIS_URL", "redis", "rediss", "redis+socket")
 
 MAX_FILE_BYTES = environment.number("MAX_FILE_MB", 50 * 1024) * MIB
+WEB_PROCESSES = environment.number("WEB_PROCESSES", 2)
 JOB_SLOTS = environment.number("JOB_SLOTS", 2)
 JOB_SECONDS = environment.number("JOB_SECONDS", 600)
 JOB_MEMORY_BYTES = environment.number("JOB_MEMORY_MB", 4096) * MIB
@@ -206,6 +207,8 @@ if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 2, "max_retries": 0}
     CELERY_WORKER_DISABLE_PREFETCH = True
+    if REDIS_URL.startswith("rediss:"):  # By default kombu accepts any certificate.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required"}
 else:
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "shapelens_web.jobs.broker:Transport"

@@ -144,7 +144,7 @@ def test_an_owner_can(owner, things):
     """Otherwise the walks would pass because their requests are wrong."""
     answers = {
         name: send(owner, name, method, path, body).status_code
-        for name, method, path, body in requests(things)
+        for name, method, path, body in sorted(requests(things), key=lambda request: request[1] != "GET")
         if name in bodies(things) or (method == "GET" and "ID" in name)
     }
     assert answers.keys() >= bodies(things).keys()
@@ -190,3 +190,16 @@ def test_a_result_name_cannot_leave_its_job(owner):
     finish_jobs()
     for name in ("..", "..%5C..%5C..%5Cblobs", "%00"):
         assert owner.send("GET", f"jobs/{version['analysis_job']}/files/{name}").status_code in (400, 404)
+
+
+def test_the_same_list_again_shows_the_present_rows_of_the_present_teams(owner, stranger):
+    def listed(person):
+        return [row["name"] for row in person.call("GET", "models/")["results"]]
+
+    member = owner.add("member")
+    assert listed(member) == []
+    owner.push(model="ours"), stranger.push(model="theirs")
+    assert (listed(member), listed(stranger)) == (["ours"], ["theirs"])
+    assert member.send("GET", owner.team.get_absolute_url()).status_code == 200
+    member.user.memberships.all().delete()
+    assert (listed(member), member.send("GET", owner.team.get_absolute_url()).status_code) == ([], 404)

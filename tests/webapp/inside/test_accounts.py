@@ -2,6 +2,8 @@ import re
 from datetime import timedelta
 from urllib.parse import urlsplit
 
+import pytest
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from shapelens_web.accounts.credentials import create_sign_in_link
@@ -51,6 +53,36 @@ def test_a_sign_in_link_works_once(owner):
     first.client.get(link)
     second.client.get(link)
     assert [each.send("GET", "me/").status_code for each in (first, second)] == [200, 401]
+
+
+@pytest.mark.parametrize(
+    ("method", "headers"),
+    [
+        pytest.param("HEAD", {}, id="HEAD"),
+        pytest.param("GET", {"Sec-Fetch-Dest": "document", "Sec-Purpose": "prefetch;prerender"}, id="prefetch"),
+        pytest.param("GET", {"User-Agent": "Slackbot-LinkExpanding 1.0"}, id="chat preview"),
+        pytest.param("GET", {"User-Agent": "Mozilla/5.0 (Windows NT 10.0) Chrome/120.0"}, id="mail scanner"),
+        pytest.param("GET", {"User-Agent": "Mozilla/5.0", "Sec-Fetch-Dest": "image"}, id="embedded in a page"),
+    ],
+)
+def test_a_preview_spends_no_link(owner, method, headers):
+    link, invitation, robot, person = create_sign_in_link(owner.user), invite(owner), Person(), Person()
+    robot.client.generic(method, link, headers=headers)
+    assert robot.client.generic(method, invitation, headers=headers).status_code == 200
+    person.client.get(link, headers={"User-Agent": "Mozilla/5.0", "Sec-Fetch-Dest": "document"})
+    assert [each.send("GET", "me/").status_code for each in (robot, person)] == [401, 200]
+    assert Person().client.post(invitation, NEWCOMER).status_code == 302
+
+
+@pytest.mark.parametrize(
+    "end",
+    [lambda: Session.objects.update(expire_date=timezone.now()), lambda: User.objects.update(is_active=False)],
+    ids=["session expires", "account is closed"],
+)
+def test_a_signed_in_browser_loses_its_access_at_once(owner, end):
+    owner.call("GET", "me/")
+    end()
+    assert owner.send("GET", "me/").status_code == 401
 
 
 def test_sign_up_is_closed_until_it_is_opened(settings):

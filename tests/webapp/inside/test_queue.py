@@ -1,10 +1,13 @@
 from datetime import timedelta
 from unittest import mock
 
+import pytest
 from django.utils import timezone
+from kombu import Connection
 
 from shapelens_web.celery import app
-from shapelens_web.jobs import queue, services
+from shapelens_web.jobs import housekeeping, queue, services
+from shapelens_web.jobs.broker import Transport
 from shapelens_web.jobs.models import Job
 from tests.webapp.inside.people import Person, finish_jobs
 
@@ -81,6 +84,41 @@ def test_a_new_engine_analyses_a_version_again_when_it_is_opened(owner):
     assert b'id="viewer"' in owner.client.get(page).content
     with mock.patch.object(services, "engine_digest", return_value="another"):
         assert b"Waiting for a worker" in owner.client.get(page).content
+
+
+@pytest.mark.parametrize("opened", ["/versions/{id}/", "versions/{id}/", "/jobs/{diff_job}/"])
+def test_a_new_engine_makes_a_diff_again(owner, opened):
+    first, second = owner.push(b"1"), owner.push(b"2")
+    finish_jobs()
+    with mock.patch.object(services, "engine_digest", return_value="another"):
+        owner.send("GET", opened.format(**second))
+        remade = Job.objects.get(kind="diff", state="queued")
+        finish_jobs(ok=False)
+        now = owner.call("GET", f"versions/{second['id']}/")
+        assert (now["diff_job"], now["compatibility"]) == (str(remade.id), "failed")
+        assert str(remade.against_id) == first["id"]
+        Job.objects.update(ended_at=timezone.now() - timedelta(days=40))
+        housekeeping.tidy()
+        assert owner.client.get(f"/jobs/{second['diff_job']}/").url == remade.get_absolute_url()
+
+
+def test_a_new_engine_repeats_the_checks_that_a_version_had(owner):
+    first = owner.push(b"1")
+    owner.call("PATCH", f"models/{first['model']}/", {"checks": "budget.flops = 1"})
+    owner.push(b"2")
+    owner.call("PATCH", f"models/{first['model']}/", {"checks": "budget.flops = 2"})
+    finish_jobs()
+    with mock.patch.object(services, "engine_digest", return_value="another"):
+        job = Job.objects.get(id=owner.call("GET", f"versions/{first['id']}/")["check_job"])
+    assert (job.state, job.options["checks"]) == ("queued", "budget.flops = 1")
+
+
+def test_the_embedded_broker_needs_no_temporary_folder(tmp_path):
+    folders = dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(tmp_path))
+    with Connection(transport=Transport, transport_options=folders) as broker, broker.SimpleQueue("q") as messages:
+        messages.put("wake up")
+        with mock.patch("tempfile.tempdir", str(tmp_path / "cleared" / "away")):
+            assert (messages.get_nowait().payload, messages.qsize()) == ("wake up", 0)
 
 
 def test_only_probes_may_use_another_host_name(owner):

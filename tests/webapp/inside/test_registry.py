@@ -1,4 +1,5 @@
 import re
+import sqlite3
 from datetime import timedelta
 from html import unescape
 from unittest import mock
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from shapelens_web.jobs import housekeeping, queue, runner
 from shapelens_web.jobs.models import Job
+from shapelens_web.registry import deletion
 from shapelens_web.registry.models import Project, Upload
 from tests.webapp.inside.people import finish_jobs, stored_files
 
@@ -228,3 +230,15 @@ def test_a_model_named_after_its_file_can_be_named_again(owner):
 def test_a_misspelt_filter_does_not_list_everything(owner):
     owner.push()
     assert owner.refusal("GET", "versions/?alais=production") == (400, "invalid")
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="it lowers a limit of SQLite's")
+def test_a_model_with_more_files_than_a_statement_has_parameters_is_deleted(owner):
+    version = owner.call("POST", "versions/", {"uploads": [owner.upload(bytes([n]), str(n)) for n in range(13)]})
+    limit = connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 12)
+    try:
+        with mock.patch.object(deletion, "IDS_AT_ONCE", 5):
+            owner.call("DELETE", f"models/{version['model']}/")
+    finally:
+        connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, limit)
+    assert stored_files() == []

@@ -119,3 +119,8 @@ def test_an_upload_that_is_taken_up_again_does_not_expire(owner):
     assert start(owner, sha256=digest) == upload
     housekeeping.tidy()
     assert owner.call("PUT", f"uploads/{upload}/?offset=0", CONTENT)["offset"] == len(CONTENT)
+
+
+def test_a_form_past_djangos_limits_is_not_blamed_on_the_address(owner):
+    response = owner.client.post("/api/v1/versions/from-file/", {"note": "x" * (3 << 20)})
+    assert (response.status_code, "too long" in response.json()["error"]["message"]) == (400, True)

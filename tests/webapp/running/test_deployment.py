@@ -75,3 +75,8 @@ def test_a_shared_or_frozen_redis_does_no_harm(tmp_path):
                 assert server.push(model_path("mindir/net_unet"), model="second")["status"] == "ok"
             finally:
                 broker.process.send_signal(signal.SIGCONT)
+
+
+def test_redis_over_tls_must_show_a_valid_certificate(tmp_path):
+    script = "from shapelens_web.celery import app; assert app.connection().ssl == {'ssl_cert_reqs': 'required'}"
+    manage(tmp_path, "shell", "--command", script, REDIS_URL="rediss://127.0.0.1/0")

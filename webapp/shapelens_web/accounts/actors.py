@@ -31,6 +31,10 @@ class Actor:
     def read_only(self) -> bool:
         return self.token is not None and self.token.read_only
 
+    @property
+    def owned(self) -> list[UUID]:
+        return [team_id for team_id, role in self.roles.items() if role == Role.OWNER]
+
     def teams(self) -> QuerySet[Team]:
         return Team.objects.filter(id__in=list(self.roles))
 

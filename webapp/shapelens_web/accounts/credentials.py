@@ -56,9 +56,8 @@ def create_token(
 
 def tokens_of(actor: Actor) -> QuerySet[Token]:
     """One's own tokens, and all of the teams that one owns."""
-    owned = [team_id for team_id in actor.roles if actor.has(Role.OWNER, team_id)]
     visible = Token.objects.visible_to(actor).select_related("membership__user")
-    return visible.filter(membership__user=actor.user) | visible.filter(team_id__in=owned)
+    return visible.filter(membership__user=actor.user) | visible.filter(team_id__in=actor.owned)
 
 
 @transaction.atomic
@@ -89,8 +88,7 @@ def invite(team: Team, *, by: Actor, role: str, note: str = "") -> tuple[Invitat
 
 
 def invitations_of(actor: Actor) -> QuerySet[Invitation]:
-    owned = [team_id for team_id in actor.roles if actor.has(Role.OWNER, team_id)]
-    return Invitation.objects.visible_to(actor).filter(team_id__in=owned, expires_at__gt=timezone.now())
+    return Invitation.objects.visible_to(actor).filter(team_id__in=actor.owned, expires_at__gt=timezone.now())
 
 
 @transaction.atomic

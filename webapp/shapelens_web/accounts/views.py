@@ -8,12 +8,14 @@ from django.conf import settings
 from django.contrib.auth import login, password_validation
 from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseForbidden
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
 
 from shapelens_web.accounts import credentials
 from shapelens_web.accounts.models import User
+from shapelens_web.accounts.previews import is_prefetch, is_visit
 from shapelens_web.errors import NotFound
 
 INVITATION_GONE = "This invitation has been used, withdrawn or has expired. Ask an owner of the team for a new one."
@@ -44,8 +46,14 @@ def _notice(request: HttpRequest, title: str, text: str, status: int = 200) -> H
 
 
 @login_not_required
-@require_GET
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
 def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
+    if is_prefetch(request):  # A browser drops a prefetch that fails, and asks again for the visit itself.
+        return HttpResponseForbidden()
+    if request.method != "POST" and not is_visit(request):
+        # A browser that we cannot tell from a scanner, as over plain HTTP, sends this page's form by itself.
+        return render(request, "sign_in_link.html")
     link = credentials.use_sign_in_link(secret)
     if link is None:
         if request.user.is_authenticated:
@@ -56,14 +64,14 @@ def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 @login_not_required
-@require_http_methods(["GET", "POST"])
+@require_http_methods(["GET", "HEAD", "POST"])
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     found = credentials.find_invitation(secret)
     if found is None:
         return _notice(request, "This invitation no longer works", INVITATION_GONE, 404)
     form = JoinForm(request.POST or None, label_suffix="")
     known = request.user if isinstance(request.user, User) else None
-    if request.method == "GET" or not (known or form.is_valid()):
+    if request.method != "POST" or not (known or form.is_valid()):
         return render(request, "invitation.html", {"invitation": found, "form": form})
     try:
         with transaction.atomic():

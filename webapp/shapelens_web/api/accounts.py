@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from shapelens_web.accounts import credentials, teams
 from shapelens_web.accounts.models import Activity, Invitation, Membership, Role, Team, Token, User
-from shapelens_web.api.base import Body, InTeam, Resource
+from shapelens_web.api.base import Body, InTeam, Name, Resource
 from shapelens_web.api.replies import Link, Reply
 from shapelens_web.registry.deletion import delete_team
 
@@ -52,10 +52,6 @@ class TeamSerializer(Reply[Team]):
     @extend_schema_field(serializers.ChoiceField(Role.choices))
     def get_role(self, team: Team) -> Any:
         return self.context["view"].actor.roles.get(team.id, Role.OWNER)  # Absent only from one just created.
-
-
-class Name(Body):
-    name = serializers.CharField(max_length=100)
 
 
 class Teams(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, Resource):

@@ -17,7 +17,7 @@ from shapelens_web.errors import NotFound
 from shapelens_web.registry.storage import store
 
 MAX_WAIT_SECONDS = 30
-PAGING = ("cursor", "limit")
+PAGING = {"cursor", "limit"}
 BINARY = {(200, "*/*"): OpenApiTypes.BINARY}
 
 
@@ -32,6 +32,10 @@ class Body(serializers.Serializer[Any]):
 
 class InTeam(Body):
     team = serializers.UUIDField(required=False, help_text="Needed only by a caller with several teams.")
+
+
+class Name(Body):
+    name = serializers.CharField(max_length=100)
 
 
 class Filters(Body):
@@ -85,7 +89,8 @@ class Resource(GenericViewSet[Any]):
         return self.rows()
 
     def filter_queryset(self, queryset: Any) -> Any:
-        return queryset.filter(**self.query()) if self.action == "list" and self.request.query_params else queryset
+        is_filtered = self.action == "list" and self.request.query_params.keys() - PAGING
+        return queryset.filter(**self.query()) if is_filtered else queryset
 
     def body(self) -> dict[str, Any]:
         return _validated(self.bodies[self.action](data=self.request.data))

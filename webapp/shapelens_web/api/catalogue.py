@@ -7,8 +7,7 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from shapelens_web.api.accounts import Name
-from shapelens_web.api.base import Body, Filters, InTeam, Resource
+from shapelens_web.api.base import Body, Filters, InTeam, Name, Resource
 from shapelens_web.api.replies import Link, Reply
 from shapelens_web.registry import catalogue, deletion
 from shapelens_web.registry.models import Alias, Model, Project, Version

@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from shapelens_web.api.base import BINARY, Body, Filters, InTeam, Resource, Wait, stored_file
 from shapelens_web.api.replies import JsonObject, Link, Reply
 from shapelens_web.errors import NotFound, Refused
-from shapelens_web.jobs.routine import jobs_of
+from shapelens_web.jobs.routine import bring_up_to_date, jobs_of
 from shapelens_web.jobs.services import wait_for
 from shapelens_web.listings import Listing
 from shapelens_web.registry import uploads, versions
@@ -57,7 +57,8 @@ class VersionSerializer(Reply[Version]):
     @cached_property
     def all_aliases(self) -> list[Any]:
         """One query serves a whole list."""
-        ids = tuple(version.id for version in (self.parent.instance if self.parent else [self.instance]))
+        shown: Any = self.parent.instance if self.parent else [self.instance]
+        ids = tuple(version.id for version in shown)
         return list(Listing(Alias).filter(version_id__in=ids).order_by("name").named("version_id", "name"))
 
     def get_aliases(self, version: Version) -> list[str]:
@@ -136,9 +137,12 @@ class Versions(mixins.ListModelMixin, mixins.DestroyModelMixin, Resource):
 
     def retrieve(self, request: Request, id: str) -> Response:
         """With `wait`, the reply comes when its analysis, diff and checks have ended."""
-        if seconds := self.query()["wait"]:
-            wait_for(jobs_of(self.get_object()), seconds)
-        return self.reply(self.get_object())
+        seconds, version = self.query()["wait"], self.get_object()
+        bring_up_to_date(version)
+        if seconds:
+            wait_for(jobs_of(version), seconds)
+            version = self.get_object()
+        return self.reply(version)
 
     @extend_schema(responses=CREATED_OR_FOUND)
     def create(self, request: Request) -> Response:

@@ -2,13 +2,15 @@
 
 import sys
 
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from shapelens_web.api.errors import NOT_FOUND, error_response
 from shapelens_web.errors import DiskFull, is_disk_full
 
-BAD_REQUEST = "The server cannot take this request. If the address is right, set SHAPELENS_PUBLIC_URL to it."
+WRONG_HOST = "The server does not know this address. If it is right, set SHAPELENS_PUBLIC_URL to it."
+BAD_REQUEST = "The request is malformed, or its form has too many or too long fields."
 SERVER_ERROR = "The server failed; its log has the details."
 
 
@@ -19,7 +21,8 @@ def _failure(request: HttpRequest, status: int, code: str, title: str, text: str
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _failure(request, 400, "invalid", "Bad request", BAD_REQUEST)
+    text = WRONG_HOST if isinstance(exception, DisallowedHost) else BAD_REQUEST
+    return _failure(request, 400, "invalid", "Bad request", text)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

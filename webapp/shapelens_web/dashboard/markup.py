@@ -13,7 +13,8 @@ TONES = {"running": "accent", "failed": "danger", "passed": "success", "undecide
 
 
 def environment(**options: Any) -> Environment:
-    made = Environment(**options | {"undefined": StrictUndefined})
+    options["undefined"] = StrictUndefined
+    made = Environment(**options)
     made.filters.update(ago=ago, amount=amount_text, date=dateformat.format, figures=figures, tone=tone)
     return made
 

@@ -4,14 +4,14 @@ import json
 from uuid import UUID
 
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 
 from shapelens.checks import Checks
 from shapelens_web.dashboard.base import PAGE_ROWS, Visit, page
 from shapelens_web.dashboard.figures import trend_of, version_rows, versions_of
 from shapelens_web.dashboard.team_pages import job_rows
+from shapelens_web.jobs import routine
 from shapelens_web.jobs.models import Job, Kind
-from shapelens_web.jobs.routine import current_analysis
 from shapelens_web.listings import Listing
 from shapelens_web.registry.models import Alias, Model, Version
 
@@ -47,7 +47,8 @@ def model(visit: Visit, id: UUID) -> HttpResponse:
 @page
 def version(visit: Visit, id: UUID) -> HttpResponse:
     found = _version(visit, id)
-    analysis = current_analysis(found)
+    routine.bring_up_to_date(found)
+    analysis = get_object_or_404(found.jobs, id=found.analysis_job)
     return visit.render(
         "graph.html", found.team_id, version=found, model=found.model, job=analysis, presets=_presets(found.model)
     )
@@ -72,6 +73,8 @@ def details(visit: Visit, id: UUID) -> HttpResponse:
 def job(visit: Visit, id: UUID) -> HttpResponse:
     jobs = Job.objects.visible_to(visit.actor).select_related("version__model__project", "against__model")
     found = get_object_or_404(jobs, id=id)
+    if found.kind != Kind.EXPORT and (current := routine.current(found)) != found:
+        return redirect(current)
     return visit.render(
         "graph.html" if found.kind in DRAWN else "job.html",
         found.team_id,

@@ -2,11 +2,13 @@
 
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty
 from typing import Any
 
 from kombu.transport import filesystem
-from kombu.utils.json import dumps
+from kombu.utils.json import dumps, loads
 
 
 class Channel(filesystem.Channel):
@@ -15,6 +17,15 @@ class Channel(filesystem.Channel):
         draft = Path(self.data_folder_out, f"{name}.part")
         draft.write_text(dumps(payload))
         draft.replace(draft.with_name(f"{name}.{queue}.msg"))
+
+    def _get(self, queue: str, **_: Any) -> Any:  # type: ignore[override]
+        """kombu's own passes each message through the system's temporary folder, which may be full or gone."""
+        for path in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
+            with suppress(FileNotFoundError):  # Of several workers, the one that deletes it has it.
+                text = path.read_text()
+                path.unlink()
+                return loads(text)
+        raise Empty
 
 
 class Transport(filesystem.Transport):

@@ -10,7 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from shapelens_web.accounts.models import Invitation, SignInLink
-from shapelens_web.jobs.models import Job, State
+from shapelens_web.jobs.models import OWN_JOBS, Job, Kind, State
 from shapelens_web.jobs.runner import work_folder
 from shapelens_web.jobs.services import delete_jobs
 from shapelens_web.registry.models import Blob, Upload, Version
@@ -29,9 +29,10 @@ def tidy() -> None:
         abandon(upload)
     with transaction.atomic():
         old = Job.objects.filter(ended_at__lt=now - JOB_LIFE)
-        for own in ("analysis_job", "diff_job", "check_job"):
+        for own in OWN_JOBS.values():
             old = old.exclude(id__in=Job.objects.filter(id=F(f"version__{own}")).values("id"))
-        delete_jobs(old)
+        # Links to a version's diff get shared, and one from an earlier engine leads on to the present one.
+        delete_jobs(old.exclude(id__in=old.filter(kind=Kind.DIFF, against=F("version__against")).values("id")))
     empty_trash()
     Invitation.objects.filter(expires_at__lt=now).delete()
     SignInLink.objects.filter(expires_at__lt=now).delete()

@@ -28,6 +28,8 @@ class State(models.TextChoices):
 
 
 UNFINISHED = (State.QUEUED, State.RUNNING)
+OWN_JOBS: dict[str, str] = {Kind.SYMBOLIC: "analysis_job", Kind.DIFF: "diff_job", Kind.CHECK: "check_job"}
+"""The fields of a version that name the jobs which it gets unasked."""
 
 
 class Job(TeamRow):

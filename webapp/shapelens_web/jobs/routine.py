@@ -6,9 +6,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from shapelens.checks import Checks
+from shapelens_web.accounts.teams import lock_team
 from shapelens_web.jobs import queue
 from shapelens_web.jobs.findings import copy_findings
-from shapelens_web.jobs.models import Job, Kind
+from shapelens_web.jobs.models import OWN_JOBS, Job, Kind
 from shapelens_web.jobs.services import can_differ_next_time, enqueue, key_of
 from shapelens_web.registry.models import Gate, Model, Version
 
@@ -19,9 +20,9 @@ OWN_NAMES = {"names_only": True}
 @transaction.atomic
 def start_jobs(version: Version) -> None:
     rows = Version.objects.filter(id=version.id)
-    _adopt(version, "analysis_job", Kind.SYMBOLIC, OWN_NAMES)
+    _adopt(version, Kind.SYMBOLIC, OWN_NAMES)
     if version.against:
-        _adopt(version, "diff_job", Kind.DIFF, OWN_NAMES, version.against)
+        _adopt(version, Kind.DIFF, OWN_NAMES, version.against)
     else:
         rows.update(diff_job=None, compatibility=Gate.NONE)
     _start_checks(version)
@@ -46,27 +47,37 @@ def _start_checks(version: Version) -> None:
         Version.objects.filter(id=version.id).update(check_job=None, checks=Gate.NONE)
         return
     baseline = version.model.aliased(checks.against)
-    _adopt(version, "check_job", Kind.CHECK, {"checks": text, **OWN_NAMES}, baseline)
+    _adopt(version, Kind.CHECK, {"checks": text, **OWN_NAMES}, baseline)
 
 
-def _adopt(version: Version, field: str, kind: Kind, options: dict[str, Any], against: Version | None = None) -> None:
+def _adopt(version: Version, kind: str, options: dict[str, Any], against: Version | None = None) -> Job:
     job, created = enqueue(version, kind, request=version.request, options=options, against=against)
-    Version.objects.filter(id=version.id).update(**{field: job.id})
+    Version.objects.filter(id=version.id).update(**{OWN_JOBS[kind]: job.id})
     if not created:  # It may have ended just before the update above locked the version.
         job.refresh_from_db()
     if not (can_differ_next_time(job) and queue.restart(job)):
         copy_findings(job)
+    return job
 
 
-def current_analysis(version: Version) -> Job:
-    """The version's analysis, made again if another engine made it."""
-    key = key_of(version, Kind.SYMBOLIC, version.request, OWN_NAMES, None)
-    if job := version.jobs.filter(id=version.analysis_job, key=key).first():  # type: ignore[misc]
+def current(job: Job) -> Job:
+    """This job, or the same question asked again if another engine answered it."""
+    if job.key == key_of(job.version, job.kind, job.request, job.options, job.against):
         return job
     with transaction.atomic():
-        _adopt(version, "analysis_job", Kind.SYMBOLIC, OWN_NAMES)
-    return version.jobs.get(key=key)
+        lock_team(job.team_id)
+        version = Version.objects.get(id=job.version_id)
+        if job.kind in OWN_JOBS and getattr(version, OWN_JOBS[job.kind]) == job.id:
+            return _adopt(version, job.kind, job.options, job.against)
+        return enqueue(version, job.kind, request=job.request, options=job.options, against=job.against)[0]
+
+
+def bring_up_to_date(version: Version) -> None:
+    """Make its analysis, diff and checks again where another engine made them."""
+    own = list(jobs_of(version).select_related("against"))
+    if [current(job) for job in own] != own:
+        version.refresh_from_db()
 
 
 def jobs_of(version: Version) -> QuerySet[Job]:
-    return version.jobs.filter(id__in=filter(None, (version.analysis_job, version.diff_job, version.check_job)))
+    return version.jobs.filter(id__in=filter(None, (getattr(version, field) for field in OWN_JOBS.values())))

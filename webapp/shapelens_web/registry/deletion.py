@@ -15,6 +15,9 @@ from shapelens_web.registry.storage import discard
 from shapelens_web.registry.uploads import abandon, free_blobs
 from shapelens_web.registry.versions import find_new_baselines
 
+IDS_AT_ONCE = 500
+"""SQLite limits the parameters of a statement, and Django does not split a look-up."""
+
 
 @transaction.atomic
 def delete_version(version: Version, *, by: Actor) -> None:
@@ -64,4 +67,5 @@ def _delete_versions(versions: QuerySet[Version]) -> None:
     blobs = list(VersionFile.objects.filter(version__in=versions).values_list("blob_id", flat=True).distinct())
     delete_jobs(Job.objects.filter(Q(version__in=versions) | Q(against__in=versions)))
     versions.delete()
-    free_blobs(Blob.objects.filter(id__in=blobs))
+    for start in range(0, len(blobs), IDS_AT_ONCE):
+        free_blobs(Blob.objects.filter(id__in=blobs[start : start + IDS_AT_ONCE]))

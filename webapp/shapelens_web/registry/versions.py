@@ -55,7 +55,9 @@ def create_version(
         if previous and all(getattr(previous, field) == value for field, value in described.items()):
             if baseline and baseline != previous:
                 previous.against = baseline
-                previous.save(update_fields=["against"])
+            if request is not None:
+                previous.request = names
+            previous.save(update_fields=["against", "request"])
             routine.start_jobs(previous)
             return previous, False
 

@@ -8,8 +8,6 @@ import warnings
 
 from shapelens_web import setup
 
-WEB_THREADS = 32
-
 
 def stop_with_supervisor() -> None:
     os.read(0, 1)
@@ -17,16 +15,9 @@ def stop_with_supervisor() -> None:
 
 
 def web(socket_fd: str) -> None:
-    from gunicorn.app.wsgiapp import run
+    from shapelens_web.server.web import WebServer
 
-    # gunicorn would read a gunicorn.conf.py from the folder that the user happens to be in.
-    os.chdir(os.environ["SHAPELENS_DATA"])
-    os.environ.setdefault("WEB_CONCURRENCY", "2")
-    sys.argv = [
-        *("gunicorn", "shapelens_web.wsgi", f"--bind=fd://{socket_fd}", "--log-level=warning", "--no-control-socket"),
-        *("--worker-class=gthread", f"--threads={WEB_THREADS}", "--graceful-timeout=1", "--keep-alive=20", "--preload"),
-    ]
-    run()
+    WebServer(socket_fd).run()
 
 
 def worker() -> None:
