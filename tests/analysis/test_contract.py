@@ -18,10 +18,18 @@ def shapes_of(analysis):
 
 @pytest.mark.parametrize("name", ["mindir/net_unet", "mindir/net_unet_ms20", "lite/net_unet", "onnx/net_unet_script"])
 def test_the_unet_takes_multiples_of_8(name):
-    analysis = symbolic(name)
+    analysis = symbolic(name, assume="batch >= 1" if name.startswith("lite") else None)
     assert list(map(str, analysis.constraints)) == ["h % 8 == 0", "h >= 8", "w % 8 == 0", "w >= 8"]
     assert analysis.contract.words == ["h and w are multiples of 8", "h and w are at least 8"]
     assert shapes_of(analysis) == {"batch", *(f"{size}{step}" for size in "hw" for step in ("", "//2", "//4", "//8"))}
+
+
+def test_lite_takes_no_empty_cache_though_its_operators_would():
+    assert "past >= 1" in map(str, symbolic("lite/net_decoder", {"past_*": "batch,past,32"}).constraints)
+    assert symbolic("lite/net_decoder", {"ids": "1,3", "past_*": "1,1,32"}).ok
+    empty = symbolic("lite/net_decoder", {"ids": "1,3", "past_*": "1,0,32"})
+    assert not empty.ok
+    assert empty.problems[0].message.startswith('the input "past_keys" has size 0 on axis 1')
 
 
 def test_a_clause_names_the_node_that_asks_for_it():

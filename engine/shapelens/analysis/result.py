@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from shapelens.analysis.contract import Contract
+from shapelens.analysis.empty_inputs import require_filled_inputs
 from shapelens.analysis.flat import flat_values
 from shapelens.analysis.fresh import Birth, FreshSymbols
 from shapelens.analysis.inputs import inputs_of
@@ -60,6 +61,8 @@ class Analysis:
         self._interpreter = Interpreter(model, fresh, stored_shapes_apply=self._inputs.as_declared)
         self.scopes = self._interpreter.scopes
         self.root = self._interpreter.run(tuple(self.inputs.values()))
+        if not model.operators.takes_empty:
+            require_filled_inputs(model, self.root)
         self.data_symbols: Mapping[Symbol, Birth] = fresh.births
         """Every symbol that stands for something which the data decides, with the node that made it."""
         if unknown := [name for name in chosen if name not in fresh.names]:

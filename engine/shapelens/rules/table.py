@@ -115,7 +115,9 @@ class Binder(Protocol):
 class OperatorTable:
     """The rows in the modules of `package`, which are imported at the first look-up."""
 
-    def __init__(self, package: str, *, packs_outputs: bool = False, checks_declared: bool = False) -> None:
+    def __init__(
+        self, package: str, *, packs_outputs: bool = False, checks_declared: bool = False, takes_empty: bool = True
+    ) -> None:
         self._package = package
         self._loaded = False
         self._rows: dict[str, list[Row]] = {}
@@ -124,6 +126,8 @@ class OperatorTable:
         """Several results are one tuple, in a node's only output."""
         self.checks_declared = checks_declared
         """The runtime refuses inputs, and stored dtypes, that differ from what the file declares."""
+        self.takes_empty = takes_empty
+        """The runtime lets an input have a size of 0."""
 
     def binder(self, family: str) -> Binder:
         def bind(
