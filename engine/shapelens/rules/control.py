@@ -42,8 +42,9 @@ class Call(NamedTuple):
 Calling: TypeAlias = Generator[Call, Values, Values]
 
 
-def identity(ctx: Context, x: Value) -> Value:
-    return x
+def identity(ctx: Context, x: Value, may_change: bool = False) -> Value:
+    """A tensor that `may_change` may have been written in place since it was made, so its contents are not known."""
+    return x.like() if may_change and isinstance(x, Tensor) else x
 
 
 def update_state(ctx: Context, state: Value) -> Value:

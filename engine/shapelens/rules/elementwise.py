@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shapelens.ir.values import Shape, Tensor
+from shapelens.rules.arguments import Tensors
 from shapelens.rules.context import Context
 from shapelens.symbolic import all_of, any_of, broadcast, broadcastable, eq
 from shapelens.types import DType
@@ -87,3 +88,15 @@ def same_dtype(ctx: Context, *operands: Tensor) -> DType | None:
         elif operand.dtype is not found and operand.dtype is not None:
             ctx.fail("the operands must have one dtype, but are {} and {}", found.name, operand.dtype.name)
     return found
+
+
+def equal_operands(ctx: Context, operands: Tensors) -> Tensor:
+    """An elementwise operator that does not broadcast."""
+    ctx.require(bool(operands), "it has no inputs")
+    known = [x for x in operands if x.dims is not None]
+    shape = known[0].dims if known else None
+    for x in known[1:]:
+        shape = equal_shapes(ctx, x.shape, shape or ())
+    result = Tensor(operands[0].dtype, shape, None, operands[0].layout)
+    count_elements(ctx, result)
+    return result

@@ -1,14 +1,10 @@
-"""Tuples, lists and optional values. A sequence whose length is a formula is `Repeated`."""
+"""Tuples and lists. A sequence whose length is a formula is `Repeated`."""
 
 from __future__ import annotations
-
-import functools
-from collections.abc import Callable
 
 from shapelens.ir.values import (
     MAX_ELEMENTS,
     NEVER,
-    NONE,
     UNKNOWN,
     VARYING,
     Items,
@@ -19,38 +15,39 @@ from shapelens.ir.values import (
     Unknown,
     Value,
 )
-from shapelens.rules.arguments import Dims, Values, as_dims, as_tensor, elements_in
+from shapelens.rules.arguments import Values, as_dims, as_tensor, elements_in
 from shapelens.rules.context import Context
 from shapelens.rules.control import get_item
 from shapelens.rules.creation import arange
 from shapelens.rules.joining import as_repeated, common
-from shapelens.rules.layout.parts import MAX_PARTS, Pieces, join_repeated, split, split_every, stack, unstack
+from shapelens.rules.layout.parts import join_repeated, stack
 from shapelens.rules.layout.reshaping import may_be_placeholder, sizes_in
-from shapelens.rules.layout.slicing import Span, span_length
-from shapelens.rules.math.arithmetic import cast
+from shapelens.rules.layout.spans import Span, span_length
+from shapelens.rules.layout.splitting import MAX_PARTS, Pieces, split, split_every, unstack
+from shapelens.rules.math.casting import cast
 from shapelens.rules.math.elements import convert
 from shapelens.rules.ranks import require_rank
 from shapelens.rules.shapes import numbers
-from shapelens.symbolic import Dim, Expr, Truth, all_of, any_of, eq, ge, lt, maximum, select, total
-from shapelens.types import BOOL, INT64, DType
+from shapelens.symbolic import Dim, Expr, all_of, any_of, eq, ge, lt, maximum
+from shapelens.types import INT64, DType
 
 MAX_INSERTED = 512
 """Each insertion copies the list, so the items of a longer one are described together."""
 
 
-def _sequence(value: Value) -> Items | Repeated:
+def known_sequence(value: Value) -> Items | Repeated:
     if not isinstance(value, Items | Repeated):
         raise Undecided("the sequence is unknown")
     return value
 
 
-def _length(value: Value) -> Dim:
-    sequence = _sequence(value)
+def count_items(value: Value) -> Dim:
+    sequence = known_sequence(value)
     return len(sequence.items) if isinstance(sequence, Items) else sequence.length
 
 
 def _mixed(sequence: Value, item: Value, length: Dim) -> Repeated:
-    return Repeated(common([as_repeated(_sequence(sequence)).element, item]), length)
+    return Repeated(common([as_repeated(known_sequence(sequence)).element, item]), length)
 
 
 def _require_place(ctx: Context, index: Dim, length: Dim, end: Dim) -> None:
@@ -58,12 +55,12 @@ def _require_place(ctx: Context, index: Dim, length: Dim, end: Dim) -> None:
 
 
 def length_of(ctx: Context, sequence: Value, as_number: bool = False) -> Value:
-    length = _length(sequence) if isinstance(sequence, Items | Repeated) else ctx.data_size()
+    length = count_items(sequence) if isinstance(sequence, Items | Repeated) else ctx.data_size()
     return Scalar(INT64, length) if as_number else Tensor(INT64, (), (length,))
 
 
 def insert(ctx: Context, sequence: Value, item: Value, index: Dim | None = None, clamps: bool = False) -> Value:
-    length = _length(sequence)
+    length = count_items(sequence)
     if index is not None and not clamps:
         _require_place(ctx, index, length, length + 1)
     if isinstance(sequence, Items) and not isinstance(index, Expr) and len(sequence.items) < MAX_INSERTED:
@@ -73,7 +70,7 @@ def insert(ctx: Context, sequence: Value, item: Value, index: Dim | None = None,
 
 
 def erase(ctx: Context, sequence: Value, index: Dim = -1) -> Value:
-    length = _length(sequence)
+    length = count_items(sequence)
     _require_place(ctx, index, length, length)
     if isinstance(sequence, Items) and isinstance(index, int):
         at = index % len(sequence.items)
@@ -83,7 +80,7 @@ def erase(ctx: Context, sequence: Value, index: Dim = -1) -> Value:
 
 def set_item(ctx: Context, sequence: Value, index: Dim, item: Value, grows: bool = False) -> Value:
     """With `grows`, the sequence is extended to an index that is known to be past its end."""
-    length = _length(sequence)
+    length = count_items(sequence)
     if grows and (isinstance(length, int) or ge(index, length) is True):
         return _mixed(sequence, item, maximum(length, index + 1))
     _require_place(ctx, index, length, length)
@@ -97,11 +94,11 @@ def set_item(ctx: Context, sequence: Value, index: Dim, item: Value, grows: bool
 def chain(ctx: Context, first: Value, second: Value) -> Value:
     if isinstance(first, Items) and isinstance(second, Items) and len(first.items) + len(second.items) <= MAX_PARTS:
         return Items(first.items + second.items, first.is_list)
-    return _mixed(first, as_repeated(_sequence(second)).element, _length(first) + _length(second))
+    return _mixed(first, as_repeated(known_sequence(second)).element, count_items(first) + count_items(second))
 
 
 def repeat(ctx: Context, sequence: Value, times: Dim) -> Value:
-    length = _length(sequence) * maximum(times, 0)
+    length = count_items(sequence) * maximum(times, 0)
     if isinstance(sequence, Items) and isinstance(times, int) and len(sequence.items) * times <= MAX_PARTS:
         return Items(sequence.items * times, sequence.is_list)
     return _mixed(sequence, NEVER, length)
@@ -109,23 +106,28 @@ def repeat(ctx: Context, sequence: Value, times: Dim) -> Value:
 
 def subsequence(ctx: Context, sequence: Value, start: Dim | None, stop: Dim | None, step: Dim | None) -> Value:
     span = Span(start, stop, 1 if step is None else step)
-    length = span_length(ctx, span, _length(sequence))
+    length = span_length(ctx, span, count_items(sequence))
     if isinstance(sequence, Items) and (fixed := span.fixed()):
         return Items(sequence.items[fixed], sequence.is_list)
     return _mixed(sequence, NEVER, length)
 
 
 def set_subsequence(ctx: Context, sequence: Value, source: Value, start: Dim, stop: Dim, step: Dim) -> Value:
-    replaced = span_length(ctx, Span(start, stop, step), _length(sequence))
+    replaced = span_length(ctx, Span(start, stop, step), count_items(sequence))
     ctx.require(
-        any_of(eq(step, 1), eq(_length(source), replaced)), "{} items cannot replace {}", _length(source), replaced
+        any_of(eq(step, 1), eq(count_items(source), replaced)),
+        "{} items cannot replace {}",
+        count_items(source),
+        replaced,
     )
     fixed = Span(start, stop, step).fixed()
     if isinstance(sequence, Items) and isinstance(source, Items) and fixed:
         items = list(sequence.items)
         items[fixed] = source.items
         return Items(tuple(items), sequence.is_list)
-    return _mixed(sequence, as_repeated(_sequence(source)).element, _length(sequence) - replaced + _length(source))
+    return _mixed(
+        sequence, as_repeated(known_sequence(source)).element, count_items(sequence) - replaced + count_items(source)
+    )
 
 
 def retyped(ctx: Context, sequence: Value, is_list: bool) -> Value:
@@ -169,65 +171,6 @@ def to_tensor(ctx: Context, value: Value, dtype: DType | None = None) -> Tensor:
     return cast(ctx, x, dtype or x.dtype)
 
 
-def _integers(value: Value) -> Dims | None:
-    """The items of a sequence of known integers, or one such integer alone."""
-    items = value.items if isinstance(value, Items) else (value,)
-    found = [item.value for item in items if isinstance(item, Scalar) and isinstance(item.value, int | Expr)]
-    return tuple(found) if len(found) == len(items) else None
-
-
-def _matches(sequence: Value, target: Value) -> list[Truth] | None:
-    items, wanted = _integers(sequence), _integers(target)
-    return None if items is None or wanted is None or isinstance(target, Items) else [eq(e, wanted[0]) for e in items]
-
-
-def contains(ctx: Context, target: Value, sequence: Value) -> Scalar:
-    matches = _matches(sequence, target)
-    return Scalar(BOOL, None if matches is None else any_of(*matches))
-
-
-def count_matches(ctx: Context, sequence: Value, target: Value) -> Scalar:
-    matches = _matches(sequence, target)
-    return Scalar(INT64, None if matches is None else total([select(match, 1, 0) for match in matches]))
-
-
-def find(ctx: Context, sequence: Value, target: Value, start: Dim = 0, stop: Dim | None = None) -> Scalar:
-    matches = _matches(sequence, target)
-    if matches is None or isinstance(start, Expr) or isinstance(stop, Expr):
-        return Scalar(INT64)
-    places = range(len(matches))[start:stop]
-    ctx.require(any_of(*[matches[at] for at in places]), "the item is not in the sequence")
-    found: Dim = places[-1]
-    for at in reversed(places):
-        found = select(matches[at], at, found)
-    return Scalar(INT64, found)
-
-
-def extreme(ctx: Context, sequence: Value, choose: Callable[..., Dim]) -> Value:
-    ctx.require(ge(_length(sequence), 1), "an empty sequence has no least or greatest item")
-    items, item = _integers(sequence), blank(ctx, as_repeated(_sequence(sequence)).element)
-    return Scalar(item.dtype, choose(*items)) if items and isinstance(item, Scalar) else item
-
-
-def add_items(ctx: Context, sequence: Value) -> Value:
-    items, item = _integers(sequence), blank(ctx, get_item(ctx, sequence, 0))
-    return Scalar(item.dtype, total(items)) if items and isinstance(item, Scalar) else item
-
-
-def compare(ctx: Context, first: Value, second: Value, test: Callable[[Dim, Dim], Truth]) -> Scalar:
-    """Python's order of sequences: by the first items that differ, or else by length."""
-    left, right = _integers(first), _integers(second)
-    if left is None or right is None:
-        return Scalar(BOOL)
-
-    def earlier(rest: Truth, pair: tuple[Dim, Dim]) -> Truth:
-        decides = any_of(*[all_of(lt(*each), test(*sample)) for each, sample in ((pair, (0, 1)), (pair[::-1], (1, 0)))])
-        return any_of(decides, all_of(eq(*pair), rest))
-
-    pairs = list(zip(left, right, strict=False))
-    return Scalar(BOOL, functools.reduce(earlier, reversed(pairs), test(len(left), len(right))))
-
-
 def split_to_sequence(ctx: Context, x: Tensor, lengths: Tensor | None, axis: int = 0, keeps: bool = True) -> Value:
     """Parts of these lengths, or of one length. With neither, parts of length 1, whose axis only stays with `keeps`."""
     if lengths is None:
@@ -261,7 +204,7 @@ def stack_list(ctx: Context, sequence: Value, count: int = -1, dtype: DType | No
     if not isinstance(sequence, Items | Repeated):
         return Tensor(dtype, None)
     if count >= 0:
-        ctx.agree(_length(sequence), count, "the list has {} items, but must have {}")
+        ctx.agree(count_items(sequence), count, "the list has {} items, but must have {}")
     if isinstance(sequence, Items) and sequence.items:
         return stack(ctx, tuple([as_tensor(ctx, item) for item in sequence.items]))
     stacked = join_repeated(ctx, as_repeated(sequence), 0, True)
@@ -270,17 +213,3 @@ def stack_list(ctx: Context, sequence: Value, count: int = -1, dtype: DType | No
 
 def unknown_list(ctx: Context) -> Repeated:
     return Repeated(UNKNOWN, ctx.data_size())
-
-
-def optional(ctx: Context, value: Value | None) -> Value:
-    return NONE if value is None else value
-
-
-def has_element(ctx: Context, value: Value | None) -> Tensor:
-    return Tensor(BOOL, (), None if isinstance(value, Unknown) else (value is not None,))
-
-
-def get_element(ctx: Context, value: Value | None) -> Value:
-    if value is None:
-        ctx.fail("the optional value is empty")
-    return value

@@ -6,7 +6,7 @@ from shapelens.ir.graph import Functor
 from shapelens.ir.values import U_MONAD, Constant
 from shapelens.symbolic import symbol
 from shapelens.types import FLOAT16, INT64
-from tests.graphs import result
+from tests.graphs import analysed, constant, function, model, result, spell
 
 n, h, w = map(symbol, "nhw")
 OLD = {"version": 200}
@@ -16,6 +16,7 @@ KINDS = {"tuple_index_types": (15, 17, 0, 0, 0, 0, 0, 0)}
 @pytest.mark.parametrize(
     ("op", "operands", "options", "expected"),
     [
+        ("EmbeddingLookup", ["int32[2,1]=5,6", "int32[1]=1", 1], {}, "int32[1,1]"),
         ("Reshape", ["3,0", (0, 5)], {}, "0,5"),
         ("FlattenExt", ["n,c,h,w", 1, -2], {}, "n,c*h,w"),
         ("ViewDtype", ["n,4", 42], {}, "float16[n,8]"),
@@ -103,6 +104,13 @@ def test_result(op, operands, options, expected):
     assert result("mindir", op, *operands, **options) == expected
 
 
+@pytest.mark.parametrize("write", ["InplaceFillScalar zeros 1 state", "Assign zeros x state"])
+def test_a_write_in_place_leaves_no_stale_contents(write):
+    lines = "zeros = ZerosLike x", f"written = {write}", "after = UpdateState state written", "now = Load zeros after"
+    main = function("main(x) -> y", constant("state", U_MONAD), *lines, "y = NonZero now")
+    assert spell(analysed(model("mindir", main, x="int64[6]")).outputs["y"]) == "int64[?,1]"
+
+
 def test_the_shapes_for_indexing_by_a_slice_and_a_tensor():
     found = result("mindir", "GetTupleIndexInfo", "n,h,w", 0, "int64[n]", "int64[a,b]", **KINDS)
     assert found.startswith("(1; (a; b); (1; a; b); (n; a; b); (n; 1; 1); ")
@@ -134,6 +142,9 @@ def test_the_shapes_for_indexing_by_a_slice_and_a_tensor():
         ("g_conv2d_ext_shapecalc", None, ["3,h,w", "4,3,1,1"], "(0)"),
         ("g_conv_transpose2d", None, ["3,h,w"], "(1; 3; h; w)"),
         ("g_matrix_determinant", None, ["n"], "(n; 1; 1)"),
+        ("g_narrow", None, ["n,9", 1, 2, 3], "((n; 2); (n; 4))"),
+        ("Softmax", 0, ["n,h,w"], "(2; 1; 0)"),
+        ("ReduceStd", (1,), ["n,h"], "((n; 1); (h - 1); (h))"),
         ("g_other", None, ["n"], "unknown: the file does not say what the shape function g_other computes"),
     ],
 )

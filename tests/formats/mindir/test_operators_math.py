@@ -13,6 +13,8 @@ SUM, NONE = 0, 2
 @pytest.mark.parametrize(
     ("op", "operands", "options", "wanted"),
     [
+        ("Median", ["5,4"], {"global_median": True, "keep_dims": True}, "(float32[]; int64[])"),
+        ("Median", ["5,4"], {"global_median": False, "keep_dims": True, "axis": -1}, "(5,1; int64[5,1])"),
         ("Add", ["uint8[n]", "int8[1]"], {}, "int16[n]"),
         ("Muls", ["float16[n]", 2.5], {}, "float16[n]"),
         ("Muls", ["int32[n]", 2.5], {}, "n"),
@@ -77,6 +79,8 @@ def test_result(op, operands, options, wanted):
         ("BatchMatMulExt", ["2,3,4", "1,4,5"], "the operands hold 2 and 1 matrices"),
         ("Assign", ["2,3", "3,2"], "the new value has shape [3,2], but must have [2,3]"),
         ("Cholesky", ["2,3", False], "the matrix must be square, but is 2 by 3"),
+        ("Lu", ["2,3"], "the matrix must be square, but is 2 by 3"),
+        ("KLDivLossGrad", ["", "3,10", "3,5"], "an operand has shape [3,5], but must have [3,10]"),
         ("ScalarMod", [SIZE, 0], "the divisor is 0"),
     ],
 )

@@ -10,6 +10,7 @@ CONV = {"stride": (1, 1, 2, 2), "dilation": (1, 1, 1, 1), "pad": (0, 0, 0, 0), "
 POOL = {"kernel_size": (1, 1, 3, 2), "strides": (1, 1, 1, 3), "pad_mode": "VALID"}
 HALVING = {"kernel_size": (1, 1, 3, 3), "strides": (1, 1, 2, 2), "pad_mode": "VALID"}
 TOO_SMALL = "error: a window of 3 does not fit in a size of {} with 0 of padding"
+GRADIENT = "error: the gradient has shape [{}], but must have [{}]"
 LSTM = {"input_size": 6, "hidden_size": 4, "num_layers": 2, "bidirectional": True}
 NORM = {"begin_norm_axis": 1, "begin_params_axis": -1}
 FLASH = [None] * 7 + [4, 1.0, 1.0, 0, 0, 0]
@@ -34,6 +35,8 @@ FLASH = [None] * 7 + [4, 1.0, 1.0, 0, 0, 0]
             {**CONV, "pad_mode": "VALID"},
             "error: the input has size 4, but needs 3 to give a result of size 6",
         ),
+        ("Conv3DTranspose", ["n,2,d,4,4", "2,3,2,3,4"], {"strides": (3, 3, 3), "pad_mode": "valid"}, "n,3,3*d,12,13"),
+        ("Conv3DTranspose", ["n,2,4,4,4", "2,3,2,3,4"], {"strides": (3, 3, 3), "pad_mode": "pad"}, "n,3,11,12,13"),
         ("ConvTranspose2D", ["2,4,9,12", "4,2,3,3", None, (2, 2), (1, 1), (1, 0), 1, (1, 1)], {}, "2,2,18,23"),
         ("AvgPool", ["2,4,9,12"], {**POOL, **OLD}, "2,4,7,4"),
         ("AvgPool", ["2,4,9,12", (3, 2), (1, 3), 1, 0], {}, "2,4,9,4"),
@@ -57,6 +60,26 @@ FLASH = [None] * 7 + [4, 1.0, 1.0, 0, 0, 0]
         ("ResizeBilinear", ["n,4,h,w"], {"size": (6, 5), **OLD}, "n,4,6,5"),
         ("UpsampleNearest2D", ["n,4,h,10", None, (1.5, 0.7)], {}, "n,4,3*h//2,7"),
         ("Im2ColExt", ["2,4,9,12", (3, 3), (1, 1), (1, 1), (2, 2)], {}, "2,36,30"),
+        ("ResizeLinear1DGrad", ["n,2,10", "n,4,6"], {}, "n,4,6"),
+        ("UpsampleNearest1DGrad", ["n,4,8", (2, 4, 5), (8,)], {}, "2,4,5"),
+        ("UpsampleNearest1DGrad", ["2,4,9", (2, 4, 5), (8,)], {}, GRADIENT.format("2,4,9", "2,4,8")),
+        ("AvgPool3DGrad", [(3, 1, 4, 4, 4), "2,1,2,2,2"], {}, GRADIENT.format("2,1,2,2,2", "3,1,2,2,2")),
+        ("GridSampler2DGrad", ["1,4,3,3", "1,4,7,8", "1,3,2,2"], {}, GRADIENT.format("1,4,3,3", "1,4,3,2")),
+        ("GluGrad", ["2,2", "2,6"], {"axis": 1}, GRADIENT.format("2,2", "2,3")),
+        (
+            "LRNGrad",
+            ["1,2,3,4", "1,2,3,5", "1,2,3,4"],
+            {},
+            "error: input 1 has shape [1,2,3,5], but must have [1,2,3,4]",
+        ),
+        ("SparseToDense", ["int32[k,2]", "k", (9, 8)], {}, "9,8"),
+        ("SparseToDense", ["int32[2,2]", "3", (9, 8)], {}, "error: there are 3 values for 2 indices"),
+        (
+            "SparseReorder",
+            ["int64[5,1]", "5", "int64[2]"],
+            {},
+            "error: each index has 1 parts, but the sparse tensor has rank 2",
+        ),
         ("IOU", ["a,4", "b,4"], {}, "b,a"),
         ("CheckValid", ["b,4", "3"], {}, "bool[b]"),
         ("BatchNorm", ["float16[n,c,h]", "4", "4", "4", "4"], OLD, "(float16[n,c,h]; 4; 4; 4; 4)"),

@@ -8,10 +8,10 @@ from shapelens.rules.arguments import Tensors, as_dim
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements
 from shapelens.rules.layout.contents import along, is_empty, small, tracked
-from shapelens.rules.layout.slicing import require_place
+from shapelens.rules.layout.spans import require_place
 from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim, Expr, any_of, eq, ge, le, lt
-from shapelens.types import BOOL, UINT8, DType
+from shapelens.types import BOOL, UINT8
 
 _OTHER_BATCH = "the indices have size {} where the input has {}, on batch axis {}"
 
@@ -47,7 +47,7 @@ def _shared_batch(ctx: Context, x: Tensor, indices: Tensor, count: int) -> Shape
 
 
 def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int = 0, batch_axes: int = 0, checks: bool = True) -> Tensor:
-    """The indices' shape replaces `axis`. Without `checks`, an index out of range reads zeros."""
+    """The indices' shape replaces `axis`. Without `checks`, the indices may be shifted or out of range."""
     if x.dims is None or indices.dims is None:
         return x.with_shape(None)
     axis = ctx.axis(axis, x.rank)
@@ -59,7 +59,7 @@ def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int = 0, batch_axes: 
     batch = _shared_batch(ctx, x, indices, batch_axes)
     shape = (*batch, *x.dims[batch_axes:axis], *indices.dims[batch_axes:], *x.dims[axis + 1 :])
     elements = None
-    if x.elements is not None and indices.elements is not None and not batch_axes and (sizes := tracked(x)):
+    if checks and x.elements is not None and indices.elements is not None and not batch_axes and (sizes := tracked(x)):
         size = sizes[axis]
         places = [each % size for each in indices.elements if isinstance(each, int) and -size <= each < size]
         if len(places) == len(indices.elements) and small(shape) is not None:
@@ -189,10 +189,10 @@ def unravel(ctx: Context, indices: Tensor, shape: Tensor) -> Tensor:
     return indices.with_shape((rank, *require_rank(ctx, indices, 0, 1, "the index")))
 
 
-def look_up(ctx: Context, keys: Tensor, values: Tensor, hits: DType = UINT8) -> Tensors:
+def look_up(ctx: Context, keys: Tensor, values: Tensor) -> Tensors:
     """A row of `values` for each key, and whether the key was found."""
     (count,) = require_rank(ctx, keys, 1, 1, "the keys")
-    return values.with_shape((count, *require_rank(ctx, values, 1, what="the values")[1:])), Tensor(hits, (count,))
+    return values.with_shape((count, *require_rank(ctx, values, 1, what="the values")[1:])), Tensor(UINT8, (count,))
 
 
 def gather_quantised(

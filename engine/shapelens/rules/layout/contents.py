@@ -10,7 +10,14 @@ from typing import TypeAlias
 from shapelens.ir.values import MAX_ELEMENTS, Element, Shape, Tensor
 from shapelens.rules.arguments import Ints
 from shapelens.rules.context import Context
-from shapelens.symbolic import Dim, Truth, any_of, bounds, eq, ge
+from shapelens.symbolic import (
+    Dim,
+    Truth,
+    any_of,
+    bounds,
+    eq,
+    ge,
+)
 
 Elements: TypeAlias = tuple[Element, ...]
 
@@ -86,3 +93,11 @@ def distinct_axes(ctx: Context, axes: Ints, rank: int) -> Ints:
     found = tuple([ctx.axis(axis, rank) for axis in axes])
     ctx.require(len(set(found)) == len(found), "the axes {} name one axis twice", axes)
     return found
+
+
+def numbers_in(x: Tensor) -> list[int | float] | None:
+    """The contents, where all are plain numbers."""
+    if x.elements is None:
+        return None
+    numbers = [element for element in x.elements if isinstance(element, int | float)]
+    return numbers if len(numbers) == len(x.elements) else None

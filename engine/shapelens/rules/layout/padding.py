@@ -10,6 +10,7 @@ from shapelens.rules.context import Context
 from shapelens.rules.layout.contents import along, distinct_axes, is_empty, small
 from shapelens.rules.layout.parts import concat
 from shapelens.rules.layout.reshaping import sizes_in
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim, all_of, any_of, ge, implies, le, lt, maximum, minimum, negate
 
 _MARGINS = "the margins {} and {} of axis {} "
@@ -111,8 +112,7 @@ def pad_last_axes(
 
 def pad_image(ctx: Context, x: Tensor, amounts: Dims, axes: int, mode: str) -> Tensor:
     """Pads the last `axes` axes of an image, which has channels and may have a batch."""
-    message = "the input has rank {}, but must have rank {} or {}"
-    ctx.require(x.rank in (axes + 1, axes + 2), message, x.rank, axes + 1, axes + 2)
+    require_rank(ctx, x, axes + 1, axes + 2)
     _pairs(ctx, amounts, axes, False)
     return pad_last_axes(ctx, x, amounts, mode)
 

@@ -1,82 +1,20 @@
-"""Ranges of places along axes."""
+"""Operators that take or write a range of places on each axis."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
 
 from shapelens.ir.values import Tensor
 from shapelens.rules import series
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
-from shapelens.rules.layout.contents import along, checked_shape, distinct_axes, never_negative, small
+from shapelens.rules.layout.contents import along, distinct_axes, never_negative, small
 from shapelens.rules.layout.reshaping import may_be_placeholder, without
-from shapelens.symbolic import Dim, Expr, all_of, ceil_div, eq, ge, le, lt, maximum, minimum, ne, select
+from shapelens.rules.layout.spans import Span, from_front, is_beyond, require_place, span_length
+from shapelens.symbolic import Dim, all_of, eq, ge, le, lt, maximum, minimum, select
 
-# Exporters write "to the end" as the largest or smallest integer, of 32 bits or of 64.
-_ENDLESS = 2**31 - 2
 _CROSSED = "steps of {} lead from {} away from {} on axis {}"
-
-
-class Span(NamedTuple):
-    """Python's slice: a negative place counts from the end, and one out of range is clamped."""
-
-    start: Dim | None = None
-    stop: Dim | None = None
-    step: Dim = 1
-
-    def fixed(self) -> slice | None:
-        """The slice, unless it depends on sizes."""
-        start, stop, step = self
-        if isinstance(start, Expr) or isinstance(stop, Expr) or isinstance(step, Expr) or step == 0:
-            return None
-        return slice(start, stop, step)
-
-
-def from_front(place: Dim, size: Dim) -> Dim:
-    return place if place == size else select(lt(place, 0), place + size, place)
-
-
-def _is_beyond(place: Dim | None, direction: int) -> bool:
-    return isinstance(place, int) and place * direction >= _ENDLESS
-
-
-def span_length(ctx: Context, span: Span, size: Dim) -> Dim:
-    start, stop, step = span
-    ctx.require(ne(step, 0), "a slice has the step 0")
-    direction = 1 if never_negative(step) else -1
-    if not never_negative(step * direction):
-        return ctx.data_size(at_most=size)
-    if _is_beyond(start, direction) or _is_beyond(stop, -direction):
-        return 0
-    low, high = (start, stop)[::direction]
-    # Before clamping, the places lie in first..last-1.
-    shift = int(direction < 0)
-
-    def up_to(last: Dim) -> Dim:
-        if low is None or _is_beyond(low, -1):
-            return _extent(0, last, size)
-        return _by_sign(low, size, lambda first: _extent(first + shift, last, size))
-
-    if high is None or _is_beyond(high, 1):
-        return ceil_div(up_to(size), step * direction)
-    extent = _by_sign(high, size, lambda last: up_to(last + shift))
-    return ceil_div(extent, step * direction)
-
-
-def _by_sign(place: Dim, size: Dim, measure: Callable[[Dim], Dim]) -> Dim:
-    """Measures from a place. Where its sign is open, each sign gets a plain formula of its own."""
-    is_negative = place != size and lt(place, 0)
-    if isinstance(is_negative, bool):
-        return measure(place + size if is_negative else place)
-    return select(is_negative, measure(place + size), measure(place))
-
-
-def _extent(first: Dim, last: Dim, size: Dim) -> Dim:
-    limits = {size, last, size - first, last - first}
-    extent = minimum(*limits)
-    return extent if all(limit == size or never_negative(limit) for limit in limits) else maximum(extent, 0)
 
 
 def cut(ctx: Context, x: Tensor, spans: Mapping[int, Span]) -> Tensor:
@@ -113,11 +51,6 @@ def _positions_in(x: Tensor, axis: int, span: Span, shape: list[Dim]) -> tuple[D
     return (first + start, first + start + shape[axis] - 1) if is_run else None
 
 
-def require_place(ctx: Context, index: Dim, size: Dim, axis: int) -> None:
-    message = "index {} is out of range on axis {}, which has size {}"
-    ctx.require(all_of(ge(index, -size), lt(index, size)), message, index, axis, size)
-
-
 def pick(ctx: Context, x: Tensor, axis: int, index: Dim) -> Tensor:
     """One place of an axis, which is dropped."""
     axis = ctx.axis(axis, x.rank)
@@ -145,7 +78,7 @@ def slice_axes(
         if lt(step, 0) is True:
             # No slice of an empty axis has a place, so -1 is as good a start there as any.
             first = start if start == -1 or never_negative(start) else maximum(from_front(start, x.dims[axis]), 0)
-            spans[axis] = Span(0 if _is_beyond(start, -1) else first, None if _is_beyond(stop, 1) else stop, step)
+            spans[axis] = Span(0 if is_beyond(start, -1) else first, None if is_beyond(stop, 1) else stop, step)
         else:
             spans[axis] = Span(start, stop, step)
     return cut(ctx, x, spans)
@@ -161,11 +94,11 @@ def slice_in_order(ctx: Context, x: Tensor, starts: Dims, stops: Dims, axes: Int
         size, backward = x.shape[axis], lt(step, 0) is True
         inside = lt(start, size) if backward else start == 0 or le(start, size)
         ctx.require(inside, "the slice starts at {}, past the end of a size of {}", start, size)
-        first = 0 if _is_beyond(start, -1) else maximum(from_front(start, size), 0)
-        if _is_beyond(stop, 1):
+        first = 0 if is_beyond(start, -1) else maximum(from_front(start, size), 0)
+        if is_beyond(stop, 1):
             last = ends[at] = size
         else:
-            last = -1 if _is_beyond(stop, -1) else minimum(maximum(from_front(stop, size), -1), size)
+            last = -1 if is_beyond(stop, -1) else minimum(maximum(from_front(stop, size), -1), size)
         if isinstance(step, int) and step:
             # The kernel's division truncates, so it forgives ends that cross by less than about two steps.
             is_ordered = ge(first - last if backward else last - first, 2 - 2 * abs(step))
@@ -285,8 +218,3 @@ def write_slice(ctx: Context, x: Tensor, values: Tensor, starts: Dims, stops: Di
 def slice_gradient(ctx: Context, gradient: Tensor, x: Tensor, starts: Dims, lengths: Dims) -> Tensor:
     equal_shapes(ctx, gradient.shape, slice_sizes(ctx, x.like(), starts, lengths).shape, "the gradient")
     return x.like(gradient.dtype)
-
-
-def spread_gradient(ctx: Context, gradient: Tensor, shape: Dims) -> Tensor:
-    """The gradient of an operator that took part of a tensor of this shape."""
-    return gradient.with_shape(checked_shape(ctx, shape))

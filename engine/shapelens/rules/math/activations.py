@@ -1,21 +1,19 @@
-"""Activations that take more than one element at a time, biases, and the gradients of elementwise operators."""
+"""Activations that take more than one element at a time, and biases."""
 
 from __future__ import annotations
 
 from shapelens.ir.values import Tensor
-from shapelens.rules.arguments import Ints, Tensors
+from shapelens.rules.arguments import Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import (
-    broadcast_shapes,
     count_elements,
-    equal_shapes,
+    equal_operands,
     one_or_each,
     same_dtype,
-    stretch_to,
     unary,
 )
 from shapelens.rules.math.arithmetic import broadcast_tensors
-from shapelens.rules.ranks import ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import any_of, eq
 from shapelens.types import DType
 
@@ -34,18 +32,6 @@ def with_buffer(ctx: Context, x: Tensor) -> tuple[Tensor, Tensor]:
     return unary(ctx, x), x.like()
 
 
-def alike(ctx: Context, operands: Tensors, dtype: DType | None = None) -> Tensor:
-    """An elementwise operator that does not broadcast."""
-    ctx.require(bool(operands), "it has no inputs")
-    known = [x for x in operands if x.dims is not None]
-    shape = known[0].dims if known else None
-    for x in known[1:]:
-        shape = equal_shapes(ctx, x.shape, shape or ())
-    result = Tensor(dtype or operands[0].dtype, shape, None, operands[0].layout)
-    count_elements(ctx, result)
-    return result
-
-
 def gate_halves(ctx: Context, x: Tensor, axis: int = -1, bias: Tensor | None = None) -> Tensor:
     """One half of `axis` gates the other."""
     axis = ctx.axis(axis, x.rank)
@@ -58,13 +44,13 @@ def gate_halves(ctx: Context, x: Tensor, axis: int = -1, bias: Tensor | None = N
 
 def gate(ctx: Context, x: Tensor, other: Tensor | None) -> Tensor:
     """Without another operand, the last axis holds both."""
-    return gate_halves(ctx, x) if other is None else alike(ctx, (x, other))
+    return gate_halves(ctx, x) if other is None else equal_operands(ctx, (x, other))
 
 
 def bias_add(ctx: Context, x: Tensor, bias: Tensor, axis: int = -1, least_rank: int = 1) -> Tensor:
     """Adds one number for each channel."""
     if x.dims is not None:
-        ctx.require(x.rank >= least_rank, "the input needs a rank of at least {}, but has shape {}", least_rank, x.dims)
+        require_rank(ctx, x, least_rank)
         axis = ctx.axis(axis, x.rank)
         (length,) = ranked(ctx, bias, 1, "the bias")
         x = x.with_size(axis, ctx.agree(length, x.shape[axis], "the bias has {} values for {} channels"))
@@ -76,11 +62,6 @@ def biased_activation(ctx: Context, x: Tensor, bias: Tensor | None) -> Tensor:
         same_dtype(ctx, x, bias)
         x = bias_add(ctx, x, bias)
     return unary(ctx, x)
-
-
-def bias_gradient(ctx: Context, gradient: Tensor, axis: int = -1) -> Tensor:
-    count_elements(ctx, gradient)
-    return gradient.with_shape((gradient.shape[ctx.axis(axis, gradient.rank)],))
 
 
 def scale_from_axis(ctx: Context, x: Tensor, scale: Tensor, offset: Tensor | None, axis: int = 0) -> Tensor:
@@ -95,23 +76,10 @@ def stretched_slope(ctx: Context, x: Tensor, slope: Tensor) -> Tensor:
     return unary(ctx, broadcast_tensors(ctx, (x, slope), x.dtype))
 
 
-def channel_slope(ctx: Context, x: Tensor, slope: Tensor, axis: int = 1) -> Tensor:
+def channel_slope(ctx: Context, x: Tensor, slope: Tensor) -> Tensor:
     """One slope for all channels, or one for each."""
     if x.dims is not None and slope.dims is not None:
-        channels = x.dims[axis] if x.rank > max(axis, 0) else 1
+        channels = x.dims[1] if x.rank > 1 else 1
         fits = any_of(eq(slope.size, 1), eq(slope.size, channels))
         ctx.require(fits, "there are {} slopes for {} channels", slope.size, channels)
     return unary(ctx, x)
-
-
-def gradients_of(ctx: Context, operands: Tensors) -> tuple[Tensor, ...]:
-    """One gradient for each operand, in its shape."""
-    return tuple([unary(ctx, x) for x in operands])
-
-
-def broadcast_gradients(ctx: Context, a: Tensor, b: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The gradients of two operands that were broadcast, and one in the shape of their result."""
-    shape = broadcast_shapes(ctx, a.shape, b.shape)
-    stretch_to(ctx, gradient.shape, shape, "the gradient")
-    ctx.flops(2, *shape)
-    return a.like(), b.like(), a.with_shape(shape)

@@ -13,6 +13,7 @@ from shapelens.rules.arguments import Values, as_tensor, elements_in
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, padded, stretch_to, unary
 from shapelens.rules.joining import depends_on_data
+from shapelens.rules.math.casting import WIDE, if_any_known, in_dtype, to_scalar
 from shapelens.rules.math.elements import (
     ADD,
     C_REMAINDER,
@@ -44,7 +45,6 @@ from shapelens.symbolic import Dim, Expr, TooComplex, eq, maximum, minimum, ne
 from shapelens.types import DType
 
 Extremes = tuple[Dim, Dim]
-_WIDE = (types.INT32, types.INT64)
 
 
 def broadcast_tensors(ctx: Context, tensors: Sequence[Tensor], dtype: DType | None) -> Tensor:
@@ -73,21 +73,6 @@ def _columns(tensors: Sequence[Tensor], shape: Shape | None) -> list[Sequence[El
                 run *= wanted
         columns.append(elements)
     return columns
-
-
-def _in(dtype: DType | None, x: Tensor) -> Tensor:
-    """The tensor after a cast."""
-    if x.dtype is dtype:
-        return x
-    elements = None if x.elements is None else _known(tuple([convert(each, dtype) for each in x.elements]))
-    keeps = x.extremes and dtype and dtype.is_integer and all(convert(end, dtype) == end for end in x.extremes)
-    # Only a first cast from a wide integer leaves the numbers of a series as they were.
-    numbers = x.series if x.dtype in _WIDE else None
-    return Tensor(dtype, x.dims, elements, x.layout, x.extremes if keeps else None, series=numbers)
-
-
-def _known(elements: tuple[Element, ...]) -> tuple[Element, ...] | None:
-    return None if elements and elements.count(None) == len(elements) else elements
 
 
 def extremes_of(x: Tensor) -> Extremes | None:
@@ -125,14 +110,14 @@ def _combine(ctx: Context, tensors: Sequence[Tensor], operation: Operation, dtyp
         return result
     if any(x.elements is None and x.extremes is None for x in tensors):
         return result
-    tensors = [_in(dtype, x) for x in tensors]
+    tensors = [in_dtype(dtype, x) for x in tensors]
     elements = extremes = None
     if all(x.elements is not None for x in tensors) and (columns := _columns(tensors, result.dims)):
-        elements = _known(tuple([operation.compute(dtype, *row) for row in zip(*columns, strict=True)]))
+        elements = if_any_known(tuple([operation.compute(dtype, *row) for row in zip(*columns, strict=True)]))
     elif operation.monotone and dtype.is_integer:
         extremes = _extremes(operation, dtype, tensors, result.rank)
     result = Tensor(result.dtype, result.dims, elements, result.layout, extremes)
-    if result.dtype is dtype and dtype in _WIDE and sum(x.series is not None for x in tensors) == 1:
+    if result.dtype is dtype and dtype in WIDE and sum(x.series is not None for x in tensors) == 1:
         numbers = [x.elements[0] if x.elements and len(x.elements) == 1 else x.series for x in tensors]
         return result if None in numbers else series.with_series(result, lambda: operation.compute(dtype, *numbers))
     return result
@@ -190,7 +175,7 @@ def divide(ctx: Context, operands: Values, rounding: int | None = None) -> Tenso
 def power(ctx: Context, base: Tensor, exponent: Tensor) -> Tensor:
     """The result has the dtype of the base, whatever that of the exponent."""
     if base.dtype and exponent.dtype and base.dtype.is_integer and not exponent.dtype.is_integer:
-        return _in(base.dtype, apply(ctx, (base, exponent), POWER, always(types.FLOAT64)))
+        return in_dtype(base.dtype, apply(ctx, (base, exponent), POWER, always(types.FLOAT64)))
     return apply(ctx, (base, exponent), POWER, first)
 
 
@@ -227,13 +212,13 @@ def in_place(ctx: Context, x: Tensor, others: Values = ()) -> Tensor:
 
 def where(ctx: Context, condition: Tensor, a: Value, b: Value, typing: Typing = strict) -> Tensor:
     dtype = typing(ctx, (a, b))
-    tensors = _in(types.BOOL, condition), _in(dtype, as_tensor(ctx, a)), _in(dtype, as_tensor(ctx, b))
+    tensors = in_dtype(types.BOOL, condition), in_dtype(dtype, as_tensor(ctx, a)), in_dtype(dtype, as_tensor(ctx, b))
     result = broadcast_tensors(ctx, tensors, dtype)
     count_elements(ctx, result)
     if condition.elements is None or not (columns := _columns(tensors, result.dims)):
         return result
     elements = tuple([choose(when, x, y, dtype) for when, x, y in zip(*columns, strict=True)])
-    return Tensor(dtype, result.dims, _known(elements), result.layout)
+    return Tensor(dtype, result.dims, if_any_known(elements), result.layout)
 
 
 def where_or_positions(ctx: Context, condition: Tensor, a: Tensor | None, b: Tensor | None) -> Tensor:
@@ -249,12 +234,12 @@ def select_many(ctx: Context, condition: Tensor, choices: Values) -> Values:
 
 
 def masked_fill(ctx: Context, x: Tensor, mask: Tensor, value: Value) -> Tensor:
-    return where(ctx, mask, _in(x.dtype, as_tensor(ctx, value)), x, first)
+    return where(ctx, mask, in_dtype(x.dtype, as_tensor(ctx, value)), x, first)
 
 
 def clip(ctx: Context, x: Tensor, low: Value | None, high: Value | None, typing: Typing = first) -> Tensor:
     dtype = typing(ctx, [each for each in (x, low, high) if each is not None])
-    x = _in(dtype, x)
+    x = in_dtype(dtype, x)
     for bound, operation in ((low, MAXIMUM), (high, MINIMUM)):
         if bound is not None:
             x = _combine(ctx, (x, as_tensor(ctx, bound)), operation, dtype)
@@ -273,18 +258,6 @@ def clip_between_scalars(ctx: Context, x: Tensor, low: Tensor | None, high: Tens
     return clip(ctx, x, scalar(low), scalar(high), strict)
 
 
-def cast(ctx: Context, x: Tensor, dtype: DType | None = None) -> Tensor:
-    return _in(dtype, x)
-
-
-def cast_if_asked(ctx: Context, x: Tensor, dtype: DType | None) -> Tensor:
-    return _in(dtype or x.dtype, x)
-
-
-def cast_like(ctx: Context, x: Tensor, other: Tensor) -> Tensor:
-    return _in(other.dtype, x)
-
-
 def on_scalars(ctx: Context, operands: Values, operation: Operation, typing: Typing = promoted) -> Scalar:
     """Arithmetic on plain numbers."""
     _require_operands(ctx, operands, operation)
@@ -294,10 +267,3 @@ def on_scalars(ctx: Context, operands: Values, operation: Operation, typing: Typ
         _require_divisor(ctx, numbers[1])
     value = operation.compute(dtype, *[convert(number.value, dtype) for number in numbers]) if dtype else None
     return Scalar(operation.gives or dtype, value)
-
-
-def to_scalar(ctx: Context, x: Value, dtype: DType | None = None) -> Scalar:
-    if not isinstance(x, Scalar):
-        tensor = as_tensor(ctx, x)
-        x = Scalar(tensor.dtype, tensor.elements[0] if tensor.elements and len(tensor.elements) == 1 else None)
-    return x if dtype is None else Scalar(dtype, convert(x.value, dtype))

@@ -1,4 +1,4 @@
-"""Classical machine learning on rows of features, and operators on text."""
+"""Classical machine learning on rows of features."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from shapelens import types
 from shapelens.ir.values import Repeated, Tensor, Unknown
 from shapelens.rules.arguments import Ints, Tensors
 from shapelens.rules.context import Context
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim
 from shapelens.types import DType
 
 
 def _rows(ctx: Context, x: Tensor) -> Dim:
     """A vector is one row."""
-    ctx.require(x.rank in (1, 2), "the features must have rank 1 or 2, but have shape {}", x.shape)
-    return x.shape[0] if x.rank == 2 else 1
+    return (1, *require_rank(ctx, x, 1, 2, "the tensor of features"))[-2]
 
 
 def regress(ctx: Context, x: Tensor, targets: int = 1, dtype: DType = types.FLOAT32) -> Tensor:
@@ -53,22 +53,6 @@ def count_ngrams(ctx: Context, x: Tensor, places: Ints) -> Tensor:
     _rows(ctx, x)
     ctx.uncounted()
     return Tensor(types.FLOAT32, (*x.shape[:-1], max(places, default=-1) + 1))
-
-
-def split_text(ctx: Context, x: Tensor) -> tuple[Tensor, Tensor]:
-    """Gives the pieces, padded to the most that any text has, and how many each has."""
-    return x.with_shape((*x.shape, ctx.data_size())), x.like(types.INT64)
-
-
-def drop_words(ctx: Context, x: Tensor, drops: bool = False) -> Tensor:
-    """One empty text is left where every word is dropped."""
-    return x.with_shape((*x.shape[:-1], ctx.data_size(at_least=1))) if drops else x.like()
-
-
-def some_list(ctx: Context, dtypes: tuple[DType, ...], length: int | None = None) -> tuple[Tensor, ...]:
-    """Vectors of one length, which the text decides unless it is given."""
-    size = ctx.data_size() if length is None else length
-    return tuple([Tensor(dtype, (size,)) for dtype in dtypes])
 
 
 def hash_projection(ctx: Context, seeds: Tensor, kind: str) -> Tensor:

@@ -11,12 +11,13 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, equal_shapes
 from shapelens.rules.math.promotion import complex_of, floating_in_kind, real_part
 from shapelens.rules.math.reduction import Retype, axes_from_front, reduced_shape
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Dim, ge, minimum
 from shapelens.types import DType
 
 
 def _matrices(ctx: Context, x: Tensor) -> tuple[Shape, Dim, Dim]:
-    ctx.require(x.rank >= 2, "a matrix needs a rank of at least 2, but the shape is {}", x.shape)
+    require_rank(ctx, x, 2, what="a matrix")
     ctx.uncounted()
     return x.shape[:-2], x.shape[-2], x.shape[-1]
 
@@ -76,10 +77,19 @@ def qr(ctx: Context, x: Tensor, full: bool = False, only_r: bool = False) -> tup
     return x.with_shape((0,) if only_r else (*batch, rows, inner)), x.with_shape((*batch, inner, columns))
 
 
-def packed_factors(ctx: Context, x: Tensor, dtype: DType | None = None) -> tuple[Tensor, Tensor]:
-    """Both factors in one matrix, and a pivot or reflector for each element of its diagonal."""
+def packed_factors(
+    ctx: Context,
+    x: Tensor,
+) -> tuple[Tensor, Tensor]:
+    """Both factors in one matrix, and a reflector for each element of its diagonal."""
     batch, rows, columns = _matrices(ctx, x)
-    return x.like(), Tensor(dtype or x.dtype, (*batch, minimum(rows, columns)))
+    return x.like(), x.with_shape((*batch, minimum(rows, columns)))
+
+
+def packed_lu(ctx: Context, x: Tensor, dtype: DType) -> tuple[Tensor, Tensor]:
+    """Both factors in one matrix, and the pivots."""
+    factors = of_square(ctx, x)
+    return factors, Tensor(dtype, factors.shape[:-1])
 
 
 def unpack_lu(ctx: Context, x: Tensor, pivots: Tensor) -> tuple[Tensor, ...]:

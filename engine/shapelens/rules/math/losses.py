@@ -6,8 +6,8 @@ from shapelens import types
 from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Tensors
 from shapelens.rules.context import Context
-from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes, stretch_to
-from shapelens.rules.math.activations import SOFTMAX_FLOPS, alike
+from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_operands, equal_shapes, stretch_to
+from shapelens.rules.math.activations import SOFTMAX_FLOPS
 from shapelens.rules.math.arithmetic import broadcast_tensors
 from shapelens.rules.math.promotion import Typing, first
 from shapelens.rules.ranks import ranked
@@ -28,7 +28,7 @@ def pointwise(
     total: Shape = (),
 ) -> Tensor:
     """One loss for each element and its target. `total` is the shape of their sum."""
-    losses = alike(ctx, (x, target))
+    losses = equal_operands(ctx, (x, target))
     for each in (weight, positive_weight):
         if each is not None:
             stretch_to(ctx, each.shape, losses.shape, "a weight")

@@ -7,26 +7,18 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Ints
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, count_elements, stretch_to
+from shapelens.rules.layout.reordering import transpose
 from shapelens.rules.math.promotion import Typing, first, promoted, strict
-from shapelens.rules.ranks import ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, any_of, broadcastable, eq, gt, maximum, product
 from shapelens.types import DType
 
 
-def _operand(ctx: Context, x: Tensor, rank: int, which: str) -> Shape:
-    """The shape of `x`, with sizes of its own where even the rank was unknown."""
-    return (
-        tuple([ctx.data_size() for _ in range(rank)])
-        if x.dims is None
-        else ranked(ctx, x, rank, f"the {which} operand")
-    )
+def _swapped(shape: Shape, transposed: bool) -> Shape:
+    return (*shape[:-2], shape[-1], shape[-2]) if transposed and len(shape) > 1 else shape
 
 
-def swapped(shape: Shape, transpose: bool = True) -> Shape:
-    return (*shape[:-2], shape[-1], shape[-2]) if transpose and len(shape) > 1 else shape
-
-
-def matmul_shape(ctx: Context, a: Shape, b: Shape) -> Shape:
+def _product_shape(ctx: Context, a: Shape, b: Shape) -> Shape:
     """NumPy's matrix product, with its cost: leading axes broadcast, and a vector's own axis disappears."""
     ctx.require(bool(a and b), "cannot multiply {} by {}: a matrix product takes no scalars", a, b)
     rows = b[-2] if len(b) > 1 else b[0]
@@ -37,7 +29,7 @@ def matmul_shape(ctx: Context, a: Shape, b: Shape) -> Shape:
     return shape
 
 
-def add_bias(ctx: Context, result: Tensor, bias: Tensor | None) -> Tensor:
+def _add_bias(ctx: Context, result: Tensor, bias: Tensor | None) -> Tensor:
     if bias is not None:
         if bias.dims is not None and result.dims is not None:
             stretch_to(ctx, bias.dims, result.dims, "the bias")
@@ -60,8 +52,8 @@ def matmul(
     """`ranks` are those that the operands must have, for the operators that take no others."""
     dtype = dtype or typing(ctx, (a, b))
     if ranks:
-        left = _operand(ctx, a, ranks[0], "first")
-        right = _operand(ctx, b, ranks[1], "second")
+        left = ranked(ctx, a, ranks[0], "the first operand")
+        right = ranked(ctx, b, ranks[1], "the second operand")
     elif a.dims is None or b.dims is None:
         ctx.uncounted()
         return Tensor(dtype, None)
@@ -69,8 +61,8 @@ def matmul(
         left, right = a.dims, b.dims
         message = "cannot multiply {} by {}: each needs a rank of at least {}"
         ctx.require(min(len(left), len(right)) >= least_rank, message, left, right, least_rank)
-    shape = matmul_shape(ctx, swapped(left, transpose_a), swapped(right, transpose_b))
-    return add_bias(ctx, Tensor(dtype, shape), bias)
+    shape = _product_shape(ctx, _swapped(left, transpose_a), _swapped(right, transpose_b))
+    return _add_bias(ctx, Tensor(dtype, shape), bias)
 
 
 def repeating_matmul(
@@ -99,7 +91,7 @@ def batch_matmul(ctx: Context, a: Tensor, b: Tensor, bias: Tensor | None = None,
     result = matmul(ctx, a, b, ranks=(3, 3))
     if a.dims and b.dims:
         ctx.agree(a.dims[0], b.dims[0], "the operands hold {} and {} matrices")
-    return add_bias(ctx, result.with_shape(result.shape[summed:]), bias)
+    return _add_bias(ctx, result.with_shape(result.shape[summed:]), bias)
 
 
 def permuted_matmul(
@@ -122,16 +114,12 @@ def permuted_matmul(
 def matmul_between_transposes(
     ctx: Context, a: Tensor, b: Tensor, before: Ints, after: Ints, transpose_a: bool, transpose_b: bool
 ) -> Tensor:
-    def permuted(x: Tensor, order: Ints) -> Tensor:
-        ctx.require(len(order) == x.rank, "{} is no order of the axes of {}", order, x.shape)
-        return x.with_shape([x.shape[ctx.axis(axis, x.rank)] for axis in order])
-
-    return permuted(matmul(ctx, permuted(a, before), b, transpose_a, transpose_b), after)
+    return transpose(ctx, matmul(ctx, transpose(ctx, a, before), b, transpose_a, transpose_b), after)
 
 
 def dense(ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """The weight is `[out, in]`, or one vector."""
-    ctx.require(weight.rank in (1, 2), "the weight must have rank 1 or 2, but has shape {}", weight.shape)
+    require_rank(ctx, weight, 1, 2, "the weight")
     return matmul(ctx, x, weight, transpose_b=True, bias=bias, typing=first)
 
 
@@ -175,7 +163,7 @@ def dequantising_matmul(
 
 
 def spliced_affine(
-    ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None, context: Ints, transpose: bool
+    ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None, context: Ints, transposed: bool
 ) -> Tensor:
     """Joins each frame of `[batch, frames, features]` with those at the offsets in `context`, and multiplies."""
     batch, frames, features = ranked(ctx, x, 3)
@@ -183,11 +171,11 @@ def spliced_affine(
     span = max(context) - min(context)
     ctx.require(gt(frames, span), "there are {} frames, but the context spans {}", frames, span + 1)
     spliced = x.with_shape((batch, frames - span, features * len(context)))
-    return matmul(ctx, spliced, weight, transpose_b=transpose, bias=bias, typing=first)
+    return matmul(ctx, spliced, weight, transpose_b=transposed, bias=bias, typing=first)
 
 
 def outer(ctx: Context, a: Tensor, b: Tensor) -> Tensor:
-    shape = _operand(ctx, a, 1, "first") + _operand(ctx, b, 1, "second")
+    shape = ranked(ctx, a, 1, "the first operand") + ranked(ctx, b, 1, "the second operand")
     ctx.flops(*shape)
     return Tensor(promoted(ctx, (a, b)), shape)
 
@@ -198,8 +186,7 @@ def distances(ctx: Context, a: Tensor, b: Tensor) -> Tensor:
 
 
 def pairwise_distances(ctx: Context, x: Tensor) -> Tensor:
-    ctx.require(x.rank >= 2, "the input needs a rank of at least 2, but has shape {}", x.shape)
-    *batch, rows, width = x.shape
+    *batch, rows, width = require_rank(ctx, x, 2)
     shape = (*batch, rows * (rows - 1) // 2)
     ctx.macs(*shape, width)
     return x.with_shape(shape)

@@ -12,8 +12,9 @@ from shapelens.ir.values import Element, Shape, Tensor, Undecided, Value
 from shapelens.rules.arguments import Ints, Tensors, as_int, elements_in
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements
-from shapelens.rules.math.arithmetic import cast
+from shapelens.rules.math.casting import cast
 from shapelens.rules.math.elements import ADD, MAXIMUM, MINIMUM, MULTIPLY, UNTRACKED, Operation, convert
+from shapelens.rules.ranks import require_rank
 from shapelens.rules.shapes import axis_conditions
 from shapelens.symbolic import Dim, ge, product, select
 from shapelens.types import DType
@@ -129,21 +130,10 @@ def reduce_twice(
     return mean.like(retype(x.dtype) if retype else None), mean
 
 
-def position_of_extreme(
-    ctx: Context, x: Tensor, axis: Value | None = None, keep: bool = False, dtype: DType = types.INT64
-) -> Tensor:
-    return reduce(ctx, x, axis, keep, needs_elements=True).like(dtype)
-
-
 def extreme_and_position(
-    ctx: Context,
-    x: Tensor,
-    axis: Value | None = None,
-    keep: bool = False,
-    dtype: DType = types.INT64,
-    operation: Operation = UNTRACKED,
+    ctx: Context, x: Tensor, axis: Value | None = None, keep: bool = False, dtype: DType = types.INT64
 ) -> tuple[Tensor, Tensor]:
-    values = reduce(ctx, x, axis, keep, operation=operation, needs_elements=True)
+    values = reduce(ctx, x, axis, keep, needs_elements=True)
     return values, values.like(dtype)
 
 
@@ -161,7 +151,7 @@ def top_positions(
 
 
 def quantile(ctx: Context, x: Tensor, q: Tensor, axes: Ints | None = None, keep: bool = False) -> Tensor:
-    ctx.require(q.rank <= 1, "the quantiles must have rank 0 or 1, but have shape {}", q.shape)
+    require_rank(ctx, q, 0, 1, "the tensor of quantiles")
     ctx.uncounted()
     chosen = axes_from_front(ctx, axes or range(x.rank), x.rank)
     return x.with_shape(q.shape + reduced_shape(x.shape, chosen, keep))

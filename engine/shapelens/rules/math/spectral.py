@@ -10,7 +10,7 @@ from shapelens.ir.values import Shape, Tensor
 from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.math.promotion import complex_of, floating_in_kind, real_part
-from shapelens.rules.ranks import ranked
+from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, any_of, eq, ge, maximum, minimum, product
 from shapelens.types import DType
 
@@ -107,8 +107,7 @@ def short_time_pairs(
     ctx: Context, signal: Tensor, step: Dim, window: Tensor | None, length: Dim | None, onesided: bool = True
 ) -> Tensor:
     """Gives `[batch, frames, frequencies, 2]`."""
-    ctx.require(signal.rank in (2, 3), "the signal must have rank 2 or 3, but has shape {}", signal.shape)
-    batch, samples, *parts = signal.shape
+    batch, samples, *parts = require_rank(ctx, signal, 2, 3, "the signal")
     if parts:
         _require_parts(ctx, parts[0])
     if window is not None:
@@ -122,7 +121,7 @@ def short_time(
     ctx: Context, signal: Tensor, window: Tensor, width: int, length: int, step: int, onesided: bool, as_complex: bool
 ) -> Tensor:
     """Gives `[..., frequencies, frames]`, as complex numbers or as pairs."""
-    ctx.require(signal.rank in (1, 2), "the signal must have rank 1 or 2, but has shape {}", signal.shape)
+    require_rank(ctx, signal, 1, 2, "the signal")
     ctx.agree(window.size, width, "the window has {} samples, not {}")
     frames, frequencies = _frames(ctx, signal.shape[:-1], signal.shape[-1], length, step, onesided)
     shape = (*signal.shape[:-1], frequencies, frames)

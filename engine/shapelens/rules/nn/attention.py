@@ -161,7 +161,7 @@ def rotate_at(
 
     It turns the first `rotated` elements of each head, or all of them.
     """
-    ctx.require(x.rank in (3, 4), "the input must have rank 3 or 4, but has shape {}", x.shape)
+    require_rank(ctx, x, 3, 4)
     tokens, width = (x.shape[0], x.shape[-2]), require_rank(ctx, cosines, 2, what="the table of cosines")[-1]
     equal_shapes(ctx, sines.shape, cosines.shape, "the table of sines")
     layout = "BNSD" if x.rank == 4 else "BSH"

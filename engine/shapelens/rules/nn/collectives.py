@@ -6,6 +6,7 @@ from shapelens.ir.values import UNKNOWN, Items, Tensor, Value
 from shapelens.rules.arguments import Dims, Ints, Tensors, Values, as_dims, as_dtype, as_str
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements
+from shapelens.rules.math.matrix import matmul
 from shapelens.rules.ranks import ranked
 from shapelens.symbolic import eq, total
 from shapelens.types import DType
@@ -46,10 +47,6 @@ def reduce_to_one(ctx: Context, x: Tensor) -> Tensor:
     return x.with_shape(None)
 
 
-def receive(ctx: Context, shape: Dims, dtype: DType) -> Tensor:
-    return Tensor(dtype, shape)
-
-
 def receive_several(ctx: Context, shapes: Values, dtype: DType) -> Value:
     return Items(tuple([Tensor(dtype, as_dims(ctx, shape)) for shape in shapes]))
 
@@ -87,19 +84,13 @@ def broadcast_all(ctx: Context, tensors: Tensors) -> Value:
     return Items(tuple([each.like() for each in tensors]))
 
 
-def _multiply(ctx: Context, x: Tensor, weight: Tensor, transposed: bool) -> Tensor:
-    rows, inner = ranked(ctx, x, 2)
-    taken, columns = ranked(ctx, weight, 2, "the weight")[:: -1 if transposed else 1]
-    ctx.macs(rows, ctx.agree(inner, taken, "the input has {} columns, but the weight takes {}"), columns)
-    return x.with_shape((rows, columns))
-
-
 def gather_and_multiply(
     ctx: Context, x: Tensor, weight: Tensor, devices: int, gives_gathered: bool, transposed: bool
 ) -> tuple[Tensor, Tensor]:
     whole = gather(ctx, x, devices)
-    return _multiply(ctx, whole, weight, transposed), whole if gives_gathered else x.with_shape((0,))
+    product = matmul(ctx, whole, weight, transpose_b=transposed, ranks=(2, 2))
+    return product, whole if gives_gathered else x.with_shape((0,))
 
 
 def multiply_and_scatter(ctx: Context, x: Tensor, weight: Tensor, devices: int, transposed: bool) -> Tensor:
-    return scatter(ctx, _multiply(ctx, x, weight, transposed), devices)
+    return scatter(ctx, matmul(ctx, x, weight, transpose_b=transposed, ranks=(2, 2)), devices)

@@ -8,7 +8,7 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import equal_shapes, same_dtype
 from shapelens.rules.nn.windows import Image, image_of, per_axis, windows_of
 from shapelens.rules.ranks import ranked, require_rank
-from shapelens.symbolic import Dim, ceil_div, eq, ge, le, minimum, product
+from shapelens.symbolic import Dim, ceil_div, eq, ge, le, maximum, minimum, product
 from shapelens.types import DType
 
 _CHANNELS = "the input has {} channels, but the weight takes {}"
@@ -90,10 +90,12 @@ def convolve_transposed(
     unbatched: bool = False,
     mixed: bool = False,
     same_crops_only: bool = False,
+    fills_strides: bool = False,
 ) -> Tensor:
     """The weight is `[in, out / groups, *kernel]`.
 
     `same` gives `size * stride` plus the output padding. With `same_crops_only` it only ever crops to `size * stride`.
+    With `fills_strides`, a window that is narrower than its stride counts as that wide.
     """
     filters = _filters(ctx, weight, kernel_last)
     axes = len(filters.sizes)
@@ -111,7 +113,7 @@ def convolve_transposed(
             most = size * window.stride + window.extent + extra - 1
             ctx.require(le(result, most), "a size of {} gives at most {}, but {} is asked for", size, most, result)
         elif not same:
-            result = window.spread(size) + extra
+            result = window.spread(size) + extra + (maximum(window.stride - window.extent, 0) if fills_strides else 0)
         elif same_crops_only:
             result = size * window.stride + minimum(window.extent + extra - window.stride, 0)
         else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from shapelens.ir.values import Items, Tensor, Value
 from shapelens.rules.arguments import Tensors, Values
 from shapelens.rules.context import Context
-from shapelens.rules.nn.selection import top_k
+from shapelens.rules.nn.sorting import top_k
 from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, any_of, eq, minimum, product
 from shapelens.types import FLOAT16, FLOAT32, INT4, INT8, INT32, DType

@@ -1,4 +1,4 @@
-"""Normalisations and dropout. Each keeps its input's shape, and most also give their statistics."""
+"""Normalisations. Each keeps its input's shape, and most also give their statistics."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from shapelens.rules.arguments import Dims, Values
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes, same_dtype, stretch_to
 from shapelens.rules.ranks import ranked, require_rank
-from shapelens.symbolic import Dim, ceil_div, eq, le, product
-from shapelens.types import BOOL, FLOAT32, INT32, UINT8, DType
+from shapelens.symbolic import Dim, eq, le, product
+from shapelens.types import FLOAT32, INT32, DType
 
 FLOPS = 5
 """For each element: the mean, the variance, and the shift and scale."""
@@ -33,12 +33,10 @@ def _channels(ctx: Context, x: Tensor, parameters: Values, channels_last: bool) 
     return channels
 
 
-def batch_norm(
-    ctx: Context, x: Tensor, parameters: Values, channels_last: bool = False, dtype: DType | None = None
-) -> tuple[Tensor, ...]:
-    """The result, then four statistics for each channel, by default typed as the last parameter."""
+def batch_norm(ctx: Context, x: Tensor, parameters: Values, channels_last: bool = False) -> tuple[Tensor, ...]:
+    """The result, then four statistics for each channel, typed as the last parameter."""
     channels = _channels(ctx, x, parameters, channels_last)
-    statistic = Tensor(dtype or [x, *_present(parameters)][-1].dtype, (channels,))
+    statistic = Tensor([x, *_present(parameters)][-1].dtype, (channels,))
     return normalise(ctx, x), statistic, statistic, statistic, statistic
 
 
@@ -148,7 +146,7 @@ def add_and_norm(
 
 def skip_and_norm(ctx: Context, x: Tensor, skip: Tensor, scale: Tensor) -> tuple[Tensor, ...]:
     """The normalised sum, two statistics and the sum. `skip` repeats along the batch as needed."""
-    ctx.require(x.rank in (2, 3), "the input must have rank 2 or 3, but has shape {}", x.shape)
+    require_rank(ctx, x, 2, 3)
     same_dtype(ctx, x, skip)
     equal_shapes(ctx, skip.shape[-2:], x.shape[-2:], "the end of the skipped input")
     ctx.flops(*x.shape)
@@ -179,19 +177,3 @@ def embed_and_norm(
     result = Tensor(scale.dtype if scale.dtype and scale.dtype.is_float else FLOAT32, (batch, length, words.shape[-1]))
     ctx.flops(FLOPS + 2, *result.shape)
     return result, Tensor(INT32, (batch,)), result
-
-
-def dropout(ctx: Context, x: Tensor, mask_dtype: DType | None = BOOL) -> tuple[Tensor, Tensor]:
-    """Without a dtype of its own, the mask has the input's."""
-    count_elements(ctx, x)
-    return x.like(), x.like(mask_dtype)
-
-
-def dropout_bits(ctx: Context, shape: Dims) -> Tensor:
-    """One bit for each element, in blocks of 128."""
-    return Tensor(UINT8, (16 * ceil_div(product(shape), 128),))
-
-
-def dropout_packed(ctx: Context, x: Tensor) -> tuple[Tensor, Tensor]:
-    count_elements(ctx, x)
-    return x.like(), dropout_bits(ctx, x.shape)

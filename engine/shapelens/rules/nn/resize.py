@@ -139,6 +139,13 @@ def sample_grid(ctx: Context, x: Tensor, grid: Tensor, axes: int | None = None) 
     return result
 
 
+def grid_gradients(ctx: Context, gradient: Tensor, x: Tensor, grid: Tensor) -> tuple[Tensor, Tensor]:
+    if None not in (gradient.dims, x.dims):
+        equal_shapes(ctx, gradient.shape, sample_grid(ctx, x, grid).shape, "the gradient")
+    ctx.uncounted()
+    return x.like(), grid.like()
+
+
 def affine_grid(ctx: Context, theta: Tensor, shape: Dims) -> Tensor:
     """The grid with which to sample an image of `shape`."""
     ctx.require(len(shape) in (4, 5), "the image must have rank 4 or 5, but has shape {}", shape)

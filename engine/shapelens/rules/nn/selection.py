@@ -1,4 +1,4 @@
-"""Sorting, searching and counting, and the selections whose size depends on the data."""
+"""Selections whose size depends on the data."""
 
 from __future__ import annotations
 
@@ -7,100 +7,11 @@ import itertools
 from shapelens.ir.values import MAX_ELEMENTS, Element, Shape, Tensor
 from shapelens.rules.arguments import Ints, Tensors
 from shapelens.rules.context import Context
-from shapelens.rules.elementwise import broadcast_shapes, count_elements, equal_shapes
-from shapelens.rules.ranks import ranked, require_rank
-from shapelens.symbolic import Dim, Expr, any_of, ceil_div, eq, ge, le, lt, maximum, minimum, select, total
-from shapelens.types import BOOL, FLOAT32, FLOAT64, INT32, INT64, DType
-
-
-def numbers_in(x: Tensor) -> list[int | float] | None:
-    """The contents, where all are plain numbers."""
-    if x.elements is None:
-        return None
-    numbers = [element for element in x.elements if isinstance(element, int | float)]
-    return numbers if len(numbers) == len(x.elements) else None
-
-
-def sort(ctx: Context, x: Tensor, axis: int = -1, index_dtype: DType = INT64) -> tuple[Tensor, Tensor]:
-    if x.dims is not None:
-        ctx.axis(axis, max(x.rank, 1))
-    ctx.uncounted()
-    return x.like(), x.like(index_dtype)
-
-
-def top_k(
-    ctx: Context, x: Tensor, k: Dim, axis: int = -1, least: int = 0, index_dtype: DType = INT64
-) -> tuple[Tensor, Tensor]:
-    shape = x.shape or (1,)
-    axis = ctx.axis(axis, len(shape))
-    ctx.require(ge(k, least), "k is {}, but must be at least {}", k, least)
-    ctx.require(le(k, shape[axis]), "k is {}, but axis {} has only {} elements", k, axis, shape[axis])
-    ctx.flops(*shape)
-    result = x.with_size(axis, k) if x.shape else x.like()
-    return result, result.like(index_dtype)
-
-
-def kth_value(ctx: Context, x: Tensor, k: Dim, axis: int, keep_dims: bool) -> tuple[Tensor, Tensor]:
-    """`k` counts from 1."""
-    top_k(ctx, x, k, axis, least=1)
-    axis = ctx.axis(axis, max(x.rank, 1))
-    result = x.with_shape(x.shape and x.shape[:axis] + (1,) * keep_dims + x.shape[axis + 1 :])
-    return result, result.like(INT64)
-
-
-def nth_element(ctx: Context, x: Tensor, n: Dim) -> Tensor:
-    return kth_value(ctx, x, n + 1, -1, False)[0]
-
-
-def in_top_k(ctx: Context, scores: Tensor, targets: Tensor) -> Tensor:
-    ctx.flops(*ranked(ctx, scores, 2))
-    return Tensor(BOOL, equal_shapes(ctx, targets.shape, scores.shape[:1], "the tensor of targets"))
-
-
-def search_sorted(ctx: Context, rows: Tensor, values: Tensor, dtype: DType = INT64) -> Tensor:
-    """One sorted row serves all the values; several pair up with their rows."""
-    if len(require_rank(ctx, rows, 1, what="the sorted input")) > 1:
-        equal_shapes(ctx, values.shape[:-1], rows.shape[:-1], "the batch of values")
-    ctx.uncounted()
-    return values.like(dtype)
-
-
-def histogram(ctx: Context, x: Tensor, bins: Dim, dtype: DType | None = None) -> Tensor:
-    ctx.require(ge(bins, 1), "there must be a bin, but there are {}", bins)
-    count_elements(ctx, x)
-    return Tensor(dtype or x.dtype, (bins,))
-
-
-def histogram_in_kind(ctx: Context, x: Tensor, bins: Dim) -> Tensor:
-    """Floats are counted in float32, and integers in int32."""
-    return histogram(ctx, x, bins, x.dtype and (FLOAT32 if x.dtype.is_float else INT32))
-
-
-def count_into(ctx: Context, x: Tensor, bins: Dim, weights: Tensor) -> Tensor:
-    ctx.require(ge(bins, 0), "the number of bins is {}", bins)
-    ctx.require(
-        any_of(eq(weights.size, x.size), eq(weights.size, 0)),
-        "there are {} weights for {} values",
-        weights.size,
-        x.size,
-    )
-    count_elements(ctx, x)
-    return weights.with_shape((bins,))
-
-
-def past_greatest(ctx: Context, ids: Tensor) -> Dim:
-    """One more than the greatest of these numbers, or 0 if there are none."""
-    if (numbers := numbers_in(ids)) is not None:
-        return int(max(numbers, default=-1)) + 1
-    if ids.extremes is not None and ids.dims is not None:
-        return select(ge(ids.size, 1), ids.extremes[1] + 1, 0)
-    return ctx.data_size()
-
-
-def count_each(ctx: Context, x: Tensor, weights: Tensor | None, least: Dim) -> Tensor:
-    ctx.flops(*ranked(ctx, x, 1))
-    dtype = INT64 if weights is None else weights.dtype and (FLOAT32 if weights.dtype is FLOAT32 else FLOAT64)
-    return Tensor(dtype, (maximum(past_greatest(ctx, x), least),))
+from shapelens.rules.elementwise import broadcast_shapes, count_elements
+from shapelens.rules.layout.contents import numbers_in
+from shapelens.rules.ranks import ranked
+from shapelens.symbolic import Dim, Expr, ceil_div, ge, lt, maximum, minimum, select, total
+from shapelens.types import FLOAT32, INT32, INT64, DType
 
 
 def _count_true(ctx: Context, mask: Tensor) -> Dim:

@@ -1,4 +1,4 @@
-"""Reductions over segments, and sparse tensors: lists of indices and values, or compressed rows."""
+"""Sparse tensors: lists of indices and values, or compressed rows."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from shapelens.ir.values import Tensor
 from shapelens.rules.arguments import Dims, Tensors, as_dims
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements, equal_shapes
-from shapelens.rules.nn.selection import numbers_in, past_greatest
+from shapelens.rules.layout.contents import numbers_in
 from shapelens.rules.ranks import ranked, require_rank
 from shapelens.symbolic import Dim, ge, product, total
 from shapelens.types import BOOL, INT32, INT64
@@ -14,41 +14,49 @@ from shapelens.types import BOOL, INT32, INT64
 _INDICES = "the tensor of indices"
 
 
-def reduce_segments(ctx: Context, x: Tensor, ids: Tensor, count: Dim | None = None) -> Tensor:
-    """`ids` gives a segment for each place on the first axes. Without `count`, the greatest id is the last segment."""
-    equal_shapes(ctx, ids.shape, x.shape[: ids.rank], "the tensor of segment ids")
-    count = past_greatest(ctx, ids) if count is None else count
-    ctx.require(ge(count, 0), "the number of segments is {}", count)
-    ctx.flops(*x.shape)
-    return x.with_shape((count, *x.shape[ids.rank :]))
-
-
-def reduce_picked_segments(ctx: Context, x: Tensor, rows: Tensor, ids: Tensor, count: Dim | None = None) -> Tensor:
-    picked = x.with_shape((*ranked(ctx, rows, 1, _INDICES), *require_rank(ctx, x, 1)[1:]))
-    return reduce_segments(ctx, picked, ids, count)
-
-
-def to_dense(ctx: Context, values: Tensor, shape: Dims) -> Tensor:
-    return values.with_shape(shape)
-
-
 def _entries(indices: Tensor, values: Tensor, count: Dim, rank: Dim) -> tuple[Tensor, Tensor, Tensor]:
     """A sparse tensor: its indices, its values and its shape."""
     return indices.with_shape((count, rank)), values.with_shape((count,)), indices.with_shape((rank,))
 
 
-def some_entries(ctx: Context, indices: Tensor, values: Tensor, others: Tensor | None = None) -> tuple[Tensor, ...]:
+def _listed(ctx: Context, indices: Tensor, values: Tensor, rank: Dim) -> Dim:
+    """The number of entries, each of which has a value, and an index for each of `rank` axes."""
+    count, parts = ranked(ctx, indices, 2, _INDICES)
+    ctx.agree(parts, rank, "each index has {} parts, but the sparse tensor has rank {}")
+    return ctx.agree(ranked(ctx, values, 1, "the tensor of values")[0], count, "there are {} values for {} indices")
+
+
+def to_dense(ctx: Context, indices: Tensor, values: Tensor, shape: Dims) -> Tensor:
+    _listed(ctx, indices, values, len(shape))
+    return values.with_shape(shape)
+
+
+def add_to_dense(ctx: Context, indices: Tensor, values: Tensor, shape: Dims, dense: Tensor) -> Tensor:
+    count_elements(ctx, values)
+    return dense.with_shape(
+        equal_shapes(ctx, dense.shape, to_dense(ctx, indices, values, shape).shape, "the dense operand")
+    )
+
+
+def reorder(ctx: Context, indices: Tensor, values: Tensor, shape: Tensor) -> tuple[Tensor, ...]:
+    ctx.uncounted()
+    return _entries(indices, values, _listed(ctx, indices, values, shape.size), shape.size)[:2]
+
+
+def some_entries(
+    ctx: Context, indices: Tensor, values: Tensor, shape: Tensor, others: Tensor | None = None
+) -> tuple[Tensor, ...]:
     """Some of the entries of one sparse tensor, or of two."""
-    count, rank = ranked(ctx, indices, 2, _INDICES)
+    count = _listed(ctx, indices, values, shape.size)
     more = 0 if others is None else ranked(ctx, others, 2, _INDICES)[0]
     ctx.uncounted()
-    return _entries(indices, values, ctx.data_size(at_most=count + more), rank)
+    return _entries(indices, values, ctx.data_size(at_most=count + more), shape.size)
 
 
-def coalesce(ctx: Context, indices: Tensor, values: Tensor) -> tuple[Tensor, ...]:
+def coalesce(ctx: Context, indices: Tensor, values: Tensor, shape: Tensor) -> tuple[Tensor, ...]:
     """Here the indices have a row for each axis."""
     rank, count = ranked(ctx, indices, 2, _INDICES)
-    count = ctx.data_size(at_most=count)
+    count = ctx.data_size(at_most=_listed(ctx, indices.with_shape((count, rank)), values, shape.size))
     ctx.uncounted()
     return indices.with_shape((rank, count)), values.with_shape((count,)), indices.with_shape((rank,))
 
@@ -58,9 +66,9 @@ def concat_entries(ctx: Context, indices: Tensors, values: Tensors) -> tuple[Ten
     return _entries(indices[0], values[0], total(shape[0] for shape in shapes), shapes[0][1])
 
 
-def split_entries(ctx: Context, indices: Tensor, values: Tensor, parts: int) -> tuple[Tensor, ...]:
+def split_entries(ctx: Context, indices: Tensor, values: Tensor, shape: Tensor, parts: int) -> tuple[Tensor, ...]:
     """Every part's indices, then their values, then their shapes."""
-    found = [some_entries(ctx, indices, values) for _ in range(parts)]
+    found = [some_entries(ctx, indices, values, shape) for _ in range(parts)]
     return tuple([part[kind] for kind in range(3) for part in found])
 
 
@@ -71,12 +79,10 @@ def reshape_entries(ctx: Context, indices: Tensor, shape: Tensor) -> tuple[Tenso
 
 def fill_empty_rows(ctx: Context, indices: Tensor, values: Tensor, shape: Dims) -> tuple[Tensor, ...]:
     """The filled entries, which rows were empty, and where each entry went."""
-    count, rank = ranked(ctx, indices, 2, _INDICES)
+    count, rank = _listed(ctx, indices, values, len(shape)), len(shape)
     rows = shape[0] if shape else 0
-    if (numbers := numbers_in(indices)) and isinstance(rank, int):
-        empty = rows - len(set(numbers[::rank]))
-    else:
-        empty = ctx.data_size(at_most=rows)
+    numbers = numbers_in(indices)
+    empty = rows - len(set(numbers[::rank])) if numbers else ctx.data_size(at_most=rows)
     filled = _entries(indices, values, count + empty, rank)
     return *filled[:2], Tensor(BOOL, (rows,)), indices.with_shape((count,))
 
@@ -84,9 +90,8 @@ def fill_empty_rows(ctx: Context, indices: Tensor, values: Tensor, shape: Dims) 
 def values_for(ctx: Context, values: Tensor, indices: Tensors) -> tuple[Tensor, ...]:
     """A value for each entry of each of `indices`, and then a single one."""
     ctx.uncounted()
-    return *(values.with_shape(require_rank(ctx, each, 1, what=_INDICES)[:1]) for each in indices), values.with_shape(
-        ()
-    )
+    shapes = [require_rank(ctx, each, 1, what=_INDICES)[:1] for each in indices]
+    return tuple(map(values.with_shape, (*shapes, ())))
 
 
 def multiply_dense(
@@ -94,12 +99,15 @@ def multiply_dense(
     values: Tensor,
     shape: Dims,
     dense: Tensor,
+    indices: Tensor | None = None,
     transpose_sparse: bool = False,
     transpose_dense: bool = False,
     transpose_result: bool = False,
 ) -> Tensor:
     """A sparse matrix of `shape` times a dense one."""
     ctx.require(len(shape) >= 2, "the sparse operand must be a matrix, but has shape {}", shape)
+    if indices is not None:
+        _listed(ctx, indices, values, len(shape))
     rows, inner = shape[-2:][:: -1 if transpose_sparse else 1]
     taken, columns = ranked(ctx, dense, len(shape), "the dense operand")[-2:][:: -1 if transpose_dense else 1]
     ctx.agree(inner, taken, "the sparse matrix has {} columns, but the dense one has {} rows")
@@ -135,12 +143,20 @@ def expand_rows(ctx: Context, shape: Tensor, values: Tensor) -> tuple[Tensor, ..
 
 
 def combine_rows(
-    ctx: Context, shape: Tensor, matrices: Tensor, rows: Tensor, values: Tensor, transposed: bool, same_count: bool
+    ctx: Context,
+    shape: Tensor,
+    matrices: Tensor,
+    rows: Tensor,
+    columns: Tensor,
+    values: Tensor,
+    transposed: bool,
+    same_count: bool,
 ) -> tuple[Tensor, ...]:
     """Compressed matrices with the first operand's rows or, if `transposed`, its columns."""
     if transposed:
         rows = rows.with_shape(((matrices.size - 1) * (as_dims(ctx, shape)[-1] + 1),))
-    count = values.size if same_count else ctx.data_size()
+    count = ctx.agree(columns.size, values.size, "there are {} columns for {} values")
+    count = count if same_count else ctx.data_size()
     ctx.uncounted()
     return shape.like(), matrices.like(), rows.like(), rows.with_shape((count,)), values.with_shape((count,))
 

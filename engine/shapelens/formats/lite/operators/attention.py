@@ -1,5 +1,6 @@
 from shapelens.formats.lite.operators import TABLE
-from shapelens.rules.nn import gradients, recurrent, transformer
+from shapelens.rules import gradients
+from shapelens.rules.nn import recurrent, transformer
 from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("attention")

@@ -1,6 +1,7 @@
 from shapelens import types
 from shapelens.formats.lite.operators import TABLE
 from shapelens.ir.values import Constant
+from shapelens.rules import gradients
 from shapelens.rules.elementwise import unary
 from shapelens.rules.math import activations, arithmetic, elements
 from shapelens.rules.math.arithmetic import apply, fold
@@ -57,6 +58,6 @@ bind("BiasAdd", apply, operands=ALL, typing=activation)
 bind("ScaleFusion", activations.scale_from_axis, axis=Attr("axis"))
 
 bind("AbsGrad LogGrad NegGrad PowerGrad RsqrtGrad SqrtGrad", unary)
-bind("BiasAddGrad", activations.bias_gradient)
-bind("AddGrad SubGrad MulGrad DivGrad", activations.gradients_of, operands=Inputs(1, 3))
-bind("MaximumGrad MinimumGrad", activations.gradients_of, operands=Inputs(0, 2))
+bind("BiasAddGrad", gradients.bias_gradient)
+bind("AddGrad SubGrad MulGrad DivGrad", gradients.of_each, operands=Inputs(1, 3))
+bind("MaximumGrad MinimumGrad", gradients.of_each, operands=Inputs(0, 2))

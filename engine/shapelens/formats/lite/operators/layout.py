@@ -2,9 +2,20 @@ from itertools import pairwise
 
 from shapelens.formats.lite.operators import TABLE
 from shapelens.ir.values import Tensor, Undecided, Value
+from shapelens.rules import creation
 from shapelens.rules.arguments import Dims, Ints, as_dims, as_ints
 from shapelens.rules.context import Context
-from shapelens.rules.layout import blocks, diagonals, padding, parts, reordering, repeating, reshaping, slicing
+from shapelens.rules.layout import (
+    blocks,
+    diagonals,
+    padding,
+    parts,
+    reordering,
+    repeating,
+    reshaping,
+    slicing,
+    splitting,
+)
 from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands
 
 AXIS = Attr("axis")
@@ -79,11 +90,11 @@ bind("ReverseV2", reordering.reverse, axes=Input(1, "axis", default=()))
 bind("ReverseSequence", reordering.reverse_sequences, time_axis=Attr("seq_dim"), batch_axis=Attr("batch_dim"))
 bind("Concat", parts.concat, parts=Inputs(), axis=AXIS)
 bind("Stack", parts.stack, parts=Inputs(), axis=AXIS)
-bind("Unstack", parts.unstack_outputs, axis=AXIS)
-bind("Split", parts.split_outputs, lengths=Input(1, "size_splits"), axis=AXIS, stated_count=Attr("output_num"))
+bind("Unstack", splitting.unstack_outputs, axis=AXIS)
+bind("Split", splitting.split_outputs, lengths=Input(1, "size_splits"), axis=AXIS, stated_count=Attr("output_num"))
 bind(
     "SplitWithOverlap",
-    parts.split_overlapping,
+    splitting.split_overlapping,
     axis=Attr("split_dim"),
     ratios=Attr("ratio"),
     before=Attr("extend_top"),
@@ -97,7 +108,7 @@ bind(
     fifth=Input(4),
     masks=Computed(lambda node: tuple(node.op.attributes[name] for name in MASKS)),
 )
-bind("StridedSliceGrad", slicing.spread_gradient)
+bind("StridedSliceGrad", creation.fill_new)
 # The runtime mirrors margins of any width, so those modes need no more than repeating the edge does.
 PAD_MODE = Attr("padding_mode").via(lambda mode: "constant" if mode == "CONSTANT" else "edge")
 bind(

@@ -1,5 +1,6 @@
 from shapelens import types
 from shapelens.formats.lite.operators import TABLE
+from shapelens.rules import text
 from shapelens.rules.math import classic, matrix, spectral
 from shapelens.rules.math.promotion import activation
 from shapelens.rules.sources import Attr, Computed, Input
@@ -18,7 +19,7 @@ bind(
     matrix.fully_connected,
     axis=Computed(lambda node: node.op.attributes["axis"] if node.op.attributes["use_axis"] else None),
 )
-bind("Affine", matrix.spliced_affine, context=Attr("context"), transpose=Attr("transpose_b"))
+bind("Affine", matrix.spliced_affine, context=Attr("context"), transposed=Attr("transpose_b"))
 bind("Rfft", spectral.real_to_pairs, length=Attr("fft_length"), dtype=types.COMPLEX64)
 bind("FftReal FftImag", spectral.part_of_pairs)
 bind("AudioSpectrogram", spectral.spectrogram, length=Attr("window_size"), step=Attr("stride"))
@@ -26,6 +27,6 @@ bind("Mfcc", spectral.cepstrum, coefficients=Attr("dct_coeff_num"))
 bind("LshProjection", classic.hash_projection, kind=Attr("type"))
 
 bind = TABLE.binder("indexing")
-bind("SkipGram CustomNormalize", classic.some_list, dtypes=(types.STRING,))
-bind("CustomExtractFeatures", classic.some_list, dtypes=(types.INT32, types.FLOAT32))
-bind("CustomPredict", classic.some_list, dtypes=(types.INT32, types.FLOAT32), length=Attr("output_num"))
+bind("SkipGram CustomNormalize", text.some_list, dtypes=(types.STRING,))
+bind("CustomExtractFeatures", text.some_list, dtypes=(types.INT32, types.FLOAT32))
+bind("CustomPredict", text.some_list, dtypes=(types.INT32, types.FLOAT32), length=Attr("output_num"))

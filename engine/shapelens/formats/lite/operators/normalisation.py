@@ -1,6 +1,6 @@
 from shapelens.formats.lite.operators import TABLE
-from shapelens.rules import elementwise
-from shapelens.rules.nn import gradients, normalisation
+from shapelens.rules import elementwise, gradients
+from shapelens.rules.nn import dropout, normalisation
 from shapelens.rules.sources import Attr, Inputs
 
 bind = TABLE.binder("normalisation")
@@ -18,5 +18,5 @@ bind("BatchNormGrad", gradients.alike, operands=Inputs(), each=normalisation.FLO
 bind("LayerNormGrad", gradients.alike, operands=Inputs(), each=normalisation.FLOPS, pick=(0, 4, 4))
 
 bind = TABLE.binder("activation")
-bind("Dropout", normalisation.dropout, mask_dtype=None)
+bind("Dropout", dropout.dropout, mask_dtype=None)
 bind("DropoutGrad", elementwise.unary)

@@ -1,5 +1,6 @@
 from shapelens.formats.lite.operators import TABLE
-from shapelens.rules.nn import gradients, pooling, resize
+from shapelens.rules import gradients
+from shapelens.rules.nn import pooling, resize
 from shapelens.rules.sources import Attr, Inputs
 
 bind = TABLE.binder("pooling")

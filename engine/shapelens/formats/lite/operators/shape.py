@@ -1,7 +1,7 @@
 from shapelens.formats.lite.dtypes import dtype_of
 from shapelens.formats.lite.operators import TABLE
 from shapelens.rules import effects, sequences, shapes
-from shapelens.rules.layout import parts
+from shapelens.rules.layout import splitting
 from shapelens.rules.sources import Attr, Input
 from shapelens.types import INT32
 
@@ -14,7 +14,7 @@ bind("Rank", shapes.rank_vector)
 bind("InvertPermutation", shapes.inverse_permutation)
 bind("Assert", effects.check, result=Input(-1))
 bind("TensorList", sequences.unknown_list)
-bind("TensorListFromTensor", parts.as_list)
+bind("TensorListFromTensor", splitting.as_list)
 bind("TensorListReserve", sequences.reserve, dtype=ELEMENT)
 bind("TensorListGetItem", sequences.read, dtype=ELEMENT)
 bind("TensorListSetItem", sequences.set_item, grows=True)

@@ -1,5 +1,6 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
+from shapelens.rules import elementwise, gradients
 from shapelens.rules.elementwise import unary
 from shapelens.rules.math import activations, arithmetic, elements
 from shapelens.rules.math.promotion import first, promoted_to_float
@@ -19,11 +20,16 @@ bind("GLU Swiglu", activations.gate_halves, axis=Input(1, "axis"))
 bind("Softmax LogSoftmax", activations.softmax, axes=Input(1, "axis"))
 bind("LogSoftmaxExt", activations.softmax, axes=Input(1), dtype=dtype_argument(Input(2)))
 
-bind("ReluGrad ReLU6Grad EluGradExt SeluGrad HSigmoidGrad HSwishGrad SoftplusGradExt", activations.alike, operands=TWO)
+bind(
+    "ReluGrad ReLU6Grad EluGradExt SeluGrad HSigmoidGrad HSwishGrad SoftplusGradExt",
+    elementwise.equal_operands,
+    operands=TWO,
+)
 bind("EluGrad LeakyReLUGradExt HardtanhGrad ThresholdGrad GeLUGrad GeluGradExt FastGeLUGrad MishGradExt", unary)
 bind("SoftplusGrad SigmoidGrad TanhGrad LogSigmoidGrad ReluGradV2", unary)
 bind("SiLUGrad", arithmetic.apply, operands=TWO, typing=first)
 bind("SoftmaxGrad SoftmaxBackward", arithmetic.apply, operands=TWO, typing=first, each=activations.SOFTMAX_FLOPS)
 bind("LogSoftmaxGrad", activations.softmax, x=Input(1))
-bind("HShrinkGrad SoftShrinkGrad GluGrad SwigluGrad", unary, x=Input(1))
-bind("PReLUGrad", activations.gradients_of, operands=Inputs(1, 3))
+bind("HShrinkGrad SoftShrinkGrad", unary, x=Input(1))
+bind("GluGrad SwigluGrad", gradients.of_gate, axis=Input(2, "axis"))
+bind("PReLUGrad", gradients.of_each, operands=Inputs(1, 3))

@@ -2,7 +2,8 @@ from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules.nn import attention, experts, gradients, sparse_attention
+from shapelens.rules import gradients
+from shapelens.rules.nn import attention, experts, sparse_attention
 from shapelens.rules.sources import Input, Inputs, Source
 from shapelens.types import FLOAT32, INT8
 

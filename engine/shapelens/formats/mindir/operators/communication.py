@@ -1,9 +1,8 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules import elementwise
+from shapelens.rules import creation, elementwise
 from shapelens.rules.nn import collectives
 from shapelens.rules.sources import Attr, Input
-from shapelens.types import FLOAT32
 
 bind = TABLE.binder("communication")
 
@@ -37,11 +36,11 @@ bind(
     shapes=Attr("receive_shapes", default=()),
     dtypes=Attr("receive_dtypes", default=()),
 )
-bind("Barrier", collectives.receive, shape=(1,), dtype=FLOAT32)
+bind("Barrier", creation.shaped, shape=Attr(default=(1,)))
 bind("AllGatherV", collectives.receive_parts)
 bind("ReduceScatterV", collectives.receive_parts, device=Attr("rank_id"))
-bind("Receive", collectives.receive, shape=Attr("shape"), dtype=dtype_argument(Attr("dtype")))
-bind("InnerCommIrecv", collectives.receive, shape=Input(2), dtype=dtype_argument(Input(4)))
+bind("Receive", creation.shaped, shape=Attr("shape"), dtype=dtype_argument(Attr("dtype")))
+bind("InnerCommIrecv", creation.shaped, shape=Input(2), dtype=dtype_argument(Input(4)))
 bind(
     "NeighborExchange", collectives.receive_several, shapes=Attr("recv_shapes"), dtype=dtype_argument(Attr("recv_type"))
 )

@@ -5,12 +5,12 @@ from shapelens.rules.table import CONTROL, PLUMBING
 
 bind = TABLE.binder(PLUMBING)
 bind("Constant", control.identity, x=Attr("value"))
-bind("Load Depend Return return", control.identity)
+bind("Depend Return return", control.identity)
+bind("Load", control.identity, may_change=True)
 bind("UpdateState", control.update_state)
-bind("MakeTuple make_tuple", control.make_tuple, items=Inputs())
+bind("MakeTuple make_tuple RealMakeTuple", control.make_tuple, items=Inputs())
 bind("MakeList make_list", control.make_tuple, items=Inputs(), is_list=True)
 bind("TupleGetItem tuple_getitem RealTupleGetItem ListGetItem list_getitem", control.get_item)
-bind("RealMakeTuple", control.make_tuple, items=Inputs())
 
 bind = TABLE.binder(CONTROL)
 bind("Call", control.call, arguments=Inputs(1))

@@ -1,8 +1,9 @@
 from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
-from shapelens.formats.mindir.operators.layer_arguments import channels_last, same_padding
-from shapelens.rules.nn import convolution, gradients
+from shapelens.formats.mindir.operators.layer_arguments import VALID_PADDING, channels_last, same_padding
+from shapelens.rules import gradients
+from shapelens.rules.nn import convolution
 from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("convolution")
@@ -23,7 +24,12 @@ bind("Conv2D Conv3D", convolution.convolve, bias=Input(2), **FILTERS)
 bind("Conv2DTranspose Conv2DBackpropInput", convolution.convolve_to_shape, **FILTERS)
 bind("Conv3DBackpropInput", convolution.convolve_to_shape, x=Input(1), weight=Input(0), **FILTERS)
 bind(
-    "Conv3DTranspose", convolution.convolve_transposed, bias=Input(2), output_padding=Attr("output_padding"), **FILTERS
+    "Conv3DTranspose",
+    convolution.convolve_transposed,
+    bias=Input(2),
+    output_padding=Attr("output_padding"),
+    fills_strides=VALID_PADDING,
+    **FILTERS,
 )
 bind("Conv2DBackpropFilter", convolution.weight_gradient, shape=Input(2, "filter_sizes"), channels_last=channels_last())
 bind("Conv3DBackpropFilter", convolution.weight_gradient, gradient=Input(1), shape=Input(2, "filter_size"))

@@ -2,6 +2,7 @@ from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last
 from shapelens.ir.constants import lift
+from shapelens.rules import elementwise, gradients
 from shapelens.rules.elementwise import unary
 from shapelens.rules.math import activations, arithmetic, elements
 from shapelens.rules.math.arithmetic import apply, in_place
@@ -122,9 +123,9 @@ bind(
     others=Inputs(1),
 )
 
-bind("ACosGrad AcoshGrad AsinGrad AsinhGrad RsqrtGrad SqrtGrad", activations.alike, operands=TWO)
+bind("ACosGrad AcoshGrad AsinGrad AsinhGrad RsqrtGrad SqrtGrad", elementwise.equal_operands, operands=TWO)
 bind("AbsGrad AtanGrad InvGrad LogitGrad ReciprocalGrad", unary)
 bind("MvlgammaGrad", unary, x=Input(1))
-bind("BiasAddGrad", activations.bias_gradient, axis=_channel_axis(1))
-bind("MaximumGrad MinimumGrad", activations.broadcast_gradients, pick=(0, 1))
-bind("MaximumGradGrad MinimumGradGrad", activations.broadcast_gradients)
+bind("BiasAddGrad", gradients.bias_gradient, axis=_channel_axis(1))
+bind("MaximumGrad MinimumGrad", gradients.broadcast_gradients, pick=(0, 1))
+bind("MaximumGradGrad MinimumGradGrad", gradients.broadcast_gradients)

@@ -2,8 +2,8 @@ from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument, same_padding
-from shapelens.rules import elementwise
-from shapelens.rules.nn import detection, gradients, patches
+from shapelens.rules import elementwise, gradients
+from shapelens.rules.nn import detection, patches
 from shapelens.rules.sources import Attr, Input, Inputs, attributes
 from shapelens.types import FLOAT32
 

@@ -1,9 +1,8 @@
 from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
-from shapelens.rules import elementwise
+from shapelens.rules import creation, elementwise
 from shapelens.rules.indexing import gathering, scattering
-from shapelens.rules.layout import slicing
 from shapelens.rules.sources import Attr, Input
 
 ALONG: dict[str, Any] = {"axis": Input(1), "indices": Input(2), "updates": Input(3)}
@@ -17,7 +16,7 @@ bind("Embedding", gathering.embed, table=Input(1), indices=Input(0))
 bind("EmbeddingDenseBackward", gathering.embedding_gradient)
 bind("Take", gathering.take)
 bind("GatherD", gathering.gather_elements, axis=Input(1), indices=Input(2))
-bind("GatherDGrad", slicing.spread_gradient, gradient=Input(1), shape=Attr("shape"))
+bind("GatherDGrad", creation.fill_new, x=Input(1), shape=Attr("shape"))
 bind("GatherDGradV2", elementwise.same)
 bind("GatherNd GatherNdExt", gathering.gather_nd)
 bind("Index InnerIndex", gathering.index)

@@ -16,6 +16,9 @@ def same_padding(index: int = _NO_INPUT) -> Source:
     return Input(index, "pad_mode", "padding").via(lambda mode: str(mode).lower() in ("1", "same"))
 
 
+VALID_PADDING = Attr("pad_mode").via(lambda mode: str(mode).lower() in ("2", "valid"))
+
+
 def last(source: Attr, count: int) -> Source:
     """The spatial part of a list that may begin with the batch and the channels."""
     return source.via(lambda values: values[-count:] if isinstance(values, tuple) else values)

@@ -1,7 +1,17 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules import control, elementwise
-from shapelens.rules.layout import blocks, diagonals, padding, parts, reordering, repeating, reshaping, slicing
+from shapelens.rules import control, creation, elementwise
+from shapelens.rules.layout import (
+    blocks,
+    diagonals,
+    padding,
+    parts,
+    reordering,
+    repeating,
+    reshaping,
+    slicing,
+    splitting,
+)
 from shapelens.rules.sources import Attr, Computed, Input, Operands
 
 IS_COMPILED = Computed(lambda node: "axis" not in node.op.attributes)
@@ -56,12 +66,12 @@ bind(
     new_axis=True,
     promotes=IS_COMPILED,
 )
-bind("Split", parts.split_evenly, axis=Input(1, "axis"), count=Input(2, "output_num", default=1))
-bind("SplitV", parts.split, lengths=Attr("size_splits"), axis=Attr("split_dim"))
-bind("SplitWithSize SplitWithSizeView", parts.split, axis=Input(2))
-bind("SplitTensor SplitTensorView", parts.split_every, axis=Input(2))
-bind("Chunk ChunkView", parts.chunk, axis=Input(2))
-bind("Unstack Unpack UnstackExt UnstackExtView SequenceUnstack", parts.unstack, axis=Input(1, "axis"))
+bind("Split", splitting.split_evenly, axis=Input(1, "axis"), count=Input(2, "output_num", default=1))
+bind("SplitV", splitting.split, lengths=Attr("size_splits"), axis=Attr("split_dim"))
+bind("SplitWithSize SplitWithSizeView", splitting.split, axis=Input(2))
+bind("SplitTensor SplitTensorView", splitting.split_every, axis=Input(2))
+bind("Chunk ChunkView", splitting.chunk, axis=Input(2))
+bind("Unstack Unpack UnstackExt UnstackExtView SequenceUnstack", splitting.unstack, axis=Input(1, "axis"))
 
 bind("Slice", slicing.slice_sizes, starts=Input(1, "begin"), lengths=Input(2, "size"))
 bind("SliceExt SliceExtView", slicing.slice_axis)
@@ -82,8 +92,8 @@ bind(
 )
 bind("TensorCopySlices", slicing.write_slice)
 bind("SliceGrad", slicing.slice_gradient)
-bind("StridedSliceGrad", slicing.spread_gradient, shape=Input(1, "shapex"))
-bind("StridedSliceV2Grad", slicing.spread_gradient, gradient=Input(4), shape=Input(0))
+bind("StridedSliceGrad", creation.fill_new, shape=Input(1, "shapex"))
+bind("StridedSliceV2Grad", creation.fill_new, x=Input(4), shape=Input(0))
 
 bind("Pad", padding.pad_axes, amounts=Attr("paddings"), cuts=False)
 bind("MirrorPad", padding.pad_axes, mode=MODE, cuts=False)

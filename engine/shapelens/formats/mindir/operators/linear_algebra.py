@@ -3,10 +3,11 @@ from typing import Any
 from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules.math import activations, linear_algebra
+from shapelens.rules import gradients
+from shapelens.rules.gradients import to_shape
+from shapelens.rules.math import linear_algebra
 from shapelens.rules.math.linear_algebra import keep_matrices, solve
 from shapelens.rules.math.promotion import accumulated
-from shapelens.rules.nn.gradients import to_shape
 from shapelens.rules.sources import Attr, Input, Inputs
 
 RIGHT_FIRST: dict[str, Any] = {"right": Input(0), "matrix": Input(1)}
@@ -36,9 +37,9 @@ bind(
     only_r=Input(1).via(lambda mode: mode == 2),
 )
 bind("Geqrf", linear_algebra.packed_factors)
-bind("Lu", linear_algebra.packed_factors, dtype=dtype_argument(Attr("output_idx_type", default=types.INT32)))
+bind("Lu", linear_algebra.packed_lu, dtype=dtype_argument(Attr("output_idx_type", default=types.INT32)))
 bind("LuUnpack", linear_algebra.unpack_lu)
-bind("LuUnpackGrad", activations.gradients_of, pick=(0, 0), operands=Inputs(2, 3))
+bind("LuUnpackGrad", gradients.of_each, pick=(0, 0), operands=Inputs(2, 3))
 bind("Orgqr", linear_algebra.from_reflectors)
 bind("Ormqr", keep_matrices, x=Input(2))
 bind("TridiagonalMatMul", keep_matrices, x=Input(3))
@@ -49,4 +50,4 @@ bind("CholeskySolve LuSolve", solve, **RIGHT_FIRST)
 bind("TriangularSolve", linear_algebra.solve_with_copy)
 bind("Lstsq MatrixSolveLs", linear_algebra.least_squares)
 bind("LstsqV2", linear_algebra.least_squares_in_full)
-bind("LstsqV2Grad", activations.gradients_of, operands=Inputs(1, 3))
+bind("LstsqV2Grad", gradients.of_each, operands=Inputs(1, 3))

@@ -1,5 +1,5 @@
 from shapelens.formats.mindir.operators import TABLE
-from shapelens.rules.elementwise import unary
+from shapelens.rules.elementwise import equal_operands, unary
 from shapelens.rules.math import losses
 from shapelens.rules.math.promotion import promoted
 from shapelens.rules.sources import Attr, Input, Inputs, Source, dtype_of_input
@@ -29,10 +29,12 @@ bind("TripletMarginLoss", losses.by_distance, operands=Inputs(0, 3), reduced=_re
 bind("CosineEmbeddingLoss", losses.by_distance, operands=Inputs(0, 2), reduced=_reduced(4))
 
 bind("L1LossBackwardExt MSELossGradExt", losses.pointwise_broadcast, x=Input(1), target=Input(2), reduced=False)
-bind("SigmoidCrossEntropyWithLogitsGrad SmoothL1LossGrad", losses.pointwise)
-bind("BinaryCrossEntropyGrad NLLLossGrad SoftMarginLossGrad", unary)
+bind("SmoothL1LossGrad", losses.pointwise)
+bind("SigmoidCrossEntropyWithLogitsGrad", equal_operands, operands=Inputs(0, 3))
+bind("KLDivLossGrad", equal_operands, operands=Inputs(1, 3))
+bind("NLLLossGrad SoftMarginLossGrad", unary)
 bind(
-    "BinaryCrossEntropyWithLogitsBackward CrossEntropyLossGrad KLDivGrad KLDivLossGrad "
+    "BinaryCrossEntropyGrad BinaryCrossEntropyWithLogitsBackward CrossEntropyLossGrad KLDivGrad "
     "MultiMarginLossGrad MultilabelMarginLossGrad NLLLoss2dGrad",
     unary,
     x=Input(1),

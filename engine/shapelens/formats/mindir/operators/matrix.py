@@ -3,7 +3,8 @@ from typing import Any
 from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules.math import activations, matrix
+from shapelens.rules import gradients
+from shapelens.rules.math import matrix
 from shapelens.rules.math.einsum import einsum
 from shapelens.rules.math.matrix import matmul
 from shapelens.rules.math.promotion import widening_int8
@@ -33,11 +34,11 @@ bind("Outer Ger", matrix.outer)
 bind("Cross", matrix.cross, axis=Input(2, "dim").via(lambda axis: None if axis == NO_AXIS else axis))
 bind("Cdist", matrix.distances)
 bind("Pdist", matrix.pairwise_distances)
-bind("CdistGrad PdistGrad", activations.gradients_of, pick=(0,), operands=Inputs(1, 2))
+bind("CdistGrad PdistGrad", gradients.of_each, pick=(0,), operands=Inputs(1, 2))
 bind("Einsum", einsum, equation=Attr("equation"), scalar=(1,))
 bind("QuantMatmul", matmul, bias=Input(5), dtype=dtype_argument(Input(6, default=types.INT8)))
 bind("EinsumExt", einsum, operands=Input(1), equation=Input(0))
-bind("EinsumGrad", activations.gradients_of)
+bind("EinsumGrad", gradients.of_each)
 bind("TransposeBatchMatmulTranspose", matrix.matmul_between_transposes)
 bind(
     "QuantBatchMatmul",

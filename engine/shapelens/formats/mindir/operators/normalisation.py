@@ -3,8 +3,8 @@ from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last
-from shapelens.rules import elementwise
-from shapelens.rules.nn import gradients, normalisation
+from shapelens.rules import elementwise, gradients
+from shapelens.rules.nn import dropout, normalisation
 from shapelens.rules.sources import Input, Inputs, dtype_of_input
 from shapelens.types import INT8
 
@@ -23,7 +23,9 @@ bind("BatchNormElemt", normalisation.batch_norm, parameters=STATISTICS, pick=(0,
 bind("BNTrainingUpdate", normalisation.batch_norm, parameters=Inputs(1, 7), channels_last=channels_last())
 bind("BNTrainingReduce", normalisation.channel_statistics, channels_last=channels_last())
 bind("BatchNormStats BatchNormGatherStatsWithCounts", normalisation.channel_statistics)
-gradient("BatchNormGrad SyncBatchNormGrad", gradients.alike, pick=(1, 2, 2))
+gradient(
+    "BatchNormGrad SyncBatchNormGrad InstanceNormGrad InstanceNormV2Grad", gradients.alike, equal=(0, 1), pick=(1, 2, 2)
+)
 gradient("BatchNormGradGrad", gradients.alike, pick=(0, 1, 2))
 gradient("BatchNormElemtGrad BNTrainingReduceGrad", gradients.alike, pick=(0,))
 gradient("BNTrainingUpdateGrad", gradients.alike, pick=(2, 3))
@@ -32,7 +34,6 @@ bind("BatchNormReduceGrad", gradients.to_channels, pick=(1, 2, 3, 4))
 
 bind("InstanceNorm", normalisation.instance_norm, parameters=STATISTICS)
 gradient("InstanceNormV2", gradients.alike, pick=(0, 3, 4))
-gradient("InstanceNormGrad InstanceNormV2Grad", gradients.alike, pick=(1, 2, 2))
 bind("GroupNorm", normalisation.group_norm, parameters=Inputs(2, 4))
 gradient("GroupNormGrad", gradients.alike, pick=(1, 4, 4))
 
@@ -46,7 +47,7 @@ bind("LayerNormV3", normalisation.layer_norm, dtype=dtype_of_input(1), **LAYER)
 bind("LayerNormExt", normalisation.layer_norm_last, parameters=Inputs(2, 4))
 gradient("LayerNormGrad LayerNormGradV3", gradients.alike, pick=(0, 4, 4))
 gradient("LayerNormGradExt", gradients.alike, pick=(1, 5, 6))
-gradient("LayerNormGradGrad", gradients.alike, pick=(0, 1, 4))
+gradient("LayerNormGradGrad", gradients.alike, equal=(0, 1, 5), pick=(0, 1, 4))
 bind("AddLayerNormV2", normalisation.add_and_norm, pick=(0, 1, 1, 2))
 bind("AddLayerNormGrad", normalisation.scale_gradient, scale=Input(5), pick=(0, 1, 1))
 
@@ -59,11 +60,11 @@ bind("AddRmsNormDynamicQuant", normalisation.add_and_norm, dtype=INT8, pick=(0, 
 
 bind("L2Normalize", normalisation.normalise)
 bind("LRN", normalisation.normalise, rank=4)
-gradient("L2NormalizeGrad LRNGrad", gradients.alike, pick=(0,))
+gradient("L2NormalizeGrad LRNGrad", gradients.alike, equal=(0, 1, 2), pick=(0,))
 
 bind = TABLE.binder("activation")
-bind("Dropout", normalisation.dropout, mask_dtype=None)
-bind("Dropout2D Dropout3D", normalisation.dropout)
-bind("DropoutExt", normalisation.dropout_packed)
-bind("DropoutGenMask DropoutGenMaskExt", normalisation.dropout_bits)
+bind("Dropout", dropout.dropout, mask_dtype=None)
+bind("Dropout2D Dropout3D", dropout.dropout)
+bind("DropoutExt", dropout.dropout_packed)
+bind("DropoutGenMask DropoutGenMaskExt", dropout.dropout_bits)
 bind("DropoutDoMask DropoutDoMaskExt DropoutGrad DropoutGradExt Dropout2dExt FuncDropoutExt", elementwise.unary)

@@ -1,9 +1,17 @@
 from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
-from shapelens.formats.mindir.operators.layer_arguments import channels_last, dtype_argument, last, same_padding
+from shapelens.formats.mindir.operators.layer_arguments import (
+    VALID_PADDING,
+    channels_last,
+    dtype_argument,
+    last,
+    same_padding,
+)
+from shapelens.ir.constants import lift
 from shapelens.ir.values import Undecided
-from shapelens.rules.nn import gradients, pooling
+from shapelens.rules import gradients
+from shapelens.rules.nn import pooling
 from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands
 from shapelens.types import INT32, INT64
 
@@ -16,9 +24,7 @@ def _refuse_channels_last(is_last: bool) -> bool:
 
 def _overhang(node: Operands) -> tuple[int, int] | None:
     """In the valid mode MindSpore rounds a negative count up to 1, and the kernel of 2.10 takes more of those."""
-    if str(node.op.attributes.get("pad_mode")).lower() not in ("2", "valid"):
-        return None
-    return 2, int(node.op.version < 210)
+    return (2, int(node.op.version < 210)) if VALID_PADDING.find(node) == lift(True) else None
 
 
 bind = TABLE.binder("pooling")
@@ -91,13 +97,18 @@ bind("MaxUnpool2D", pooling.unpool, axes=2, pads=last(Attr("pads"), 2), **UNPOOL
 bind("MaxUnpool3D", pooling.unpool, axes=3, pads=last(Attr("pads"), 3), **UNPOOL)
 bind("MaxUnpool2DExt", pooling.unpool, axes=2, strides=Input(3), pads=Input(4), shape=Input(5))
 
+LIKE_FIRST: dict[str, Any] = {"operands": Inputs(), "each": 1, "pick": (0,)}
 bind(
-    """MaxPoolGrad MaxPoolGradV1 MaxPool3DGrad MaxPoolGradWithArgmax MaxPoolGradWithArgmaxV2 MaxPool3DGradWithArgmax
-    MaxPoolGradWithIndices MaxPoolGradWithMask AvgPoolGrad MaxUnpool2DGrad MaxUnpool3DGrad FractionalMaxPoolGrad""",
+    "MaxPoolGrad MaxPoolGradV1 MaxPool3DGrad AvgPoolGrad FractionalMaxPoolGrad",
     gradients.alike,
-    operands=Inputs(),
-    each=1,
-    pick=(0,),
+    equal=(1, 2),
+    **LIKE_FIRST,
+)
+bind("MaxUnpool2DGrad MaxUnpool3DGrad", gradients.alike, equal=(0, 2), **LIKE_FIRST)
+bind(
+    "MaxPoolGradWithArgmax MaxPoolGradWithArgmaxV2 MaxPool3DGradWithArgmax MaxPoolGradWithIndices MaxPoolGradWithMask",
+    gradients.alike,
+    **LIKE_FIRST,
 )
 bind(
     "FractionalMaxPoolGradWithFixedKsize FractionalMaxPool3DGradWithFixedKsize",
@@ -113,4 +124,5 @@ bind(
 bind("MaxPoolGradGrad MaxPool3DGradGrad", gradients.to_input, x=Input(1))
 bind("MaxPoolGradGradWithArgmax", gradients.to_input, x=Input(2))
 bind("AdaptiveAvgPool2DGrad AdaptiveAvgPool3DGrad", gradients.to_shape)
-bind("AvgPool3DGrad AvgPoolGradV1 FractionalAvgPoolGrad", gradients.to_shape, gradient=Input(1), shape=Input(0))
+bind("AvgPool3DGrad", gradients.of_image, gradient=Input(1), shape=Input(0))
+bind("AvgPoolGradV1 FractionalAvgPoolGrad", gradients.to_shape, gradient=Input(1), shape=Input(0))

@@ -1,7 +1,8 @@
 from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
-from shapelens.rules.nn import gradients, recurrent
+from shapelens.rules import gradients
+from shapelens.rules.nn import alignment, recurrent
 from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("attention")
@@ -34,9 +35,9 @@ bind("DynamicRNNGrad", gradients.alike, operands=Inputs(), pick=(1, 2, 0, 9, 10)
 bind("DynamicGRUV2Grad", recurrent.gated_gradients, pick=(0, 1, 2, 2, 3, 4))
 
 bind = TABLE.binder("reduction")
-bind("CTCLoss", recurrent.ctc_loss)
-bind("RNNTLoss", recurrent.ctc_loss, batch_axis=0, rank=4)
-bind("CTCLossV2", recurrent.ctc_loss_padded)
+bind("CTCLoss", alignment.ctc_loss)
+bind("RNNTLoss", alignment.ctc_loss, batch_axis=0, rank=4)
+bind("CTCLossV2", alignment.ctc_loss_padded)
 bind("CTCLossV2Grad NoRepeatNGram", gradients.alike, operands=Inputs(), pick=(1,))
-bind("CTCGreedyDecoder", recurrent.ctc_decode)
-bind("EditDistance", recurrent.edit_distance, guess_shape=Input(2), truth_shape=Input(5))
+bind("CTCGreedyDecoder", alignment.ctc_decode)
+bind("EditDistance", alignment.edit_distance, guess_shape=Input(2), truth_shape=Input(5))

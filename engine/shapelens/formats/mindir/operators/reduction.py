@@ -7,8 +7,8 @@ from shapelens.rules.elementwise import unary
 from shapelens.rules.math import elements, reduction
 from shapelens.rules.math.arithmetic import apply
 from shapelens.rules.math.promotion import accumulated, counted, floating, promoted_to_float, real_part
-from shapelens.rules.math.reduction import accumulate, extreme_and_position, position_of_extreme, reduce, summarise
-from shapelens.rules.sources import Attr, Computed, Input, Inputs
+from shapelens.rules.math.reduction import accumulate, extreme_and_position, reduce, summarise
+from shapelens.rules.sources import Attr, Computed, Input, Inputs, Source
 
 AXES: dict[str, Any] = {"axes": Input(1, "axis", "dim", "dims"), "keep": Input(2, "keep_dims", "keepdim")}
 AXIS: dict[str, Any] = {"axis": Input(1, "axis", default=0), "keep": Input(2, "keep_dims")}
@@ -17,6 +17,11 @@ CORRECTED: dict[str, Any] = {"axes": Input(1, "axis"), "keep": Input(3, "keep_di
 NORM: dict[str, Any] = {"axes": Input(2), "keep": Input(3), "retype": real_part}
 DTYPE = dtype_argument(Input(3))
 INDICES_BECOME_INT64 = 203
+
+
+def _unless_global(name: str) -> Source:
+    return Computed(lambda node: None if node.op.attributes.get("global_median") else node.op.attributes.get(name, 0))
+
 
 bind = TABLE.binder("reduction")
 bind("ReduceMean EuclideanNorm LpNorm", reduce, **AXES)
@@ -52,25 +57,22 @@ bind(
 
 bind(
     "Argmax Argmin ArgminV2",
-    position_of_extreme,
+    extreme_and_position,
+    pick=(1,),
     axis=Input(1, "axis", default=-1),
     dtype=dtype_argument(Input(2, "output_type", default=types.INT32)),
 )
 bind(
     "ArgMaxExt ArgMinExt",
-    position_of_extreme,
+    extreme_and_position,
+    pick=(1,),
     axis=Input(1),
     keep=Computed(lambda node: Input(1).find(node) and Input(2).find(node)),
 )
 bind("ArgMaxWithValue ArgMinWithValue", extreme_and_position, pick=(1, 0), dtype=types.INT32, **AXIS)
 bind("ArgMaxWithValue ArgMinWithValue", extreme_and_position, since=INDICES_BECOME_INT64, pick=(1, 0), **AXIS)
 bind("MaxDim MinDim MedianDim", extreme_and_position, **AXIS)
-bind(
-    "Median",
-    extreme_and_position,
-    axis=Computed(lambda node: None if node.op.attributes.get("global_median") else node.op.attributes.get("axis", 0)),
-    keep=Attr("keep_dims"),
-)
+bind("Median", extreme_and_position, axis=_unless_global("axis"), keep=_unless_global("keep_dims"))
 bind("MedianGrad", apply, operands=Inputs(1, 2), typing=promoted_to_float)
 
 bind("CumSum", accumulate, operation=elements.ADD, **RUNNING)

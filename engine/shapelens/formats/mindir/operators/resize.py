@@ -2,8 +2,9 @@ from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import channels_last
-from shapelens.rules.nn import gradients, resize
-from shapelens.rules.sources import Input, Inputs
+from shapelens.rules import gradients
+from shapelens.rules.nn import resize
+from shapelens.rules.sources import Input
 from shapelens.types import FLOAT32
 
 bind = TABLE.binder("pooling")
@@ -28,14 +29,15 @@ bind("UpsampleTrilinear3D", resize.resize_image, axes=3, least=0, **TARGET)
 bind(
     """UpsampleNearest1DGrad UpsampleLinear1DGrad UpsampleNearest2DGrad UpsampleBilinear2DGrad UpsampleBicubic2DGrad
     UpsampleNearest3DGrad UpsampleTrilinear3DGrad""",
-    gradients.to_shape,
+    gradients.of_image,
     shape=Input(1, "input_size"),
+    sizes=Input(2, "output_size"),
 )
-bind("ResizeBilinearGrad ResizeBicubicGrad ResizeLinear1DGrad", gradients.to_sizes)
-bind("ScaleAndTranslateGrad", gradients.to_input)
+bind("ResizeBilinearGrad ResizeBicubicGrad", gradients.to_sizes)
+bind("ResizeLinear1DGrad ScaleAndTranslateGrad", gradients.to_input)
 
 bind("GridSampler2D", resize.sample_grid, axes=2)
 bind("GridSampler3D", resize.sample_grid, axes=3)
-bind("GridSampler2DGrad GridSampler3DGrad", gradients.alike, operands=Inputs(), pick=(1, 2))
+bind("GridSampler2DGrad GridSampler3DGrad", resize.grid_gradients)
 bind("AffineGrid", resize.affine_grid)
 bind("AffineGridGrad", resize.affine_grid_gradient)

@@ -1,7 +1,7 @@
 from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules.math import arithmetic, elements
+from shapelens.rules.math import casting, elements
 from shapelens.rules.math.arithmetic import on_scalars
 from shapelens.rules.math.promotion import always, promoted_to_float
 from shapelens.rules.sources import Input, Inputs
@@ -31,7 +31,7 @@ for names, operation in {
 bind("ScalarDiv scalar_div", on_scalars, operands=Inputs(), operation=elements.DIVIDE, typing=promoted_to_float)
 bind("ScalarLog scalar_log", on_scalars, operands=Inputs(), operation=elements.UNTRACKED, typing=promoted_to_float)
 bind("BoolNot bool_not", on_scalars, operands=Inputs(), operation=elements.NOT, typing=always(types.BOOL))
-bind("ScalarBool", arithmetic.to_scalar, dtype=types.BOOL)
-bind("TensorToScalar", arithmetic.to_scalar)
-bind("ScalarCast", arithmetic.to_scalar, dtype=dtype_argument(Input(1)))
-bind("ScalarToTensor", arithmetic.cast_if_asked, dtype=dtype_argument(Input(1, "dtype")))
+bind("ScalarBool", casting.to_scalar, dtype=types.BOOL)
+bind("TensorToScalar", casting.to_scalar)
+bind("ScalarCast", casting.to_scalar, dtype=dtype_argument(Input(1)))
+bind("ScalarToTensor", casting.cast_if_asked, dtype=dtype_argument(Input(1, "dtype")))

@@ -2,23 +2,23 @@ from typing import Any
 
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules import elementwise
-from shapelens.rules.nn import gradients, selection
+from shapelens.rules import elementwise, gradients
+from shapelens.rules.nn import bins, selection, sorting
 from shapelens.rules.sources import Attr, Input, Inputs
 from shapelens.types import INT32
 
 bind = TABLE.binder("indexing")
 
-bind("Sort", selection.sort, axis=Attr("axis"), index_dtype=INT32)
-bind("SortExt", selection.sort, axis=Input(1))
-bind("ArgSort", selection.sort, axis=Input(1), pick=(1,))
-bind("TopK", selection.top_k, least=1, index_dtype=INT32)
-bind("TopkExt", selection.top_k, axis=Input(2))
-bind("Kthvalue", selection.kth_value)
-bind("NthElement", selection.nth_element)
-bind("InTopK", selection.in_top_k)
-bind("SearchSorted", selection.search_sorted, dtype=dtype_argument(Input(3, "dtype")))
-bind("LowerBound UpperBound", selection.search_sorted, dtype=dtype_argument(Attr("out_type")))
+bind("Sort", sorting.sort, axis=Attr("axis"), index_dtype=INT32)
+bind("SortExt", sorting.sort, axis=Input(1))
+bind("ArgSort", sorting.sort, axis=Input(1), pick=(1,))
+bind("TopK", sorting.top_k, least=1, index_dtype=INT32)
+bind("TopkExt", sorting.top_k, axis=Input(2))
+bind("Kthvalue", sorting.kth_value)
+bind("NthElement", sorting.nth_element)
+bind("InTopK", sorting.in_top_k)
+bind("SearchSorted", sorting.search_sorted, dtype=dtype_argument(Input(3, "dtype")))
+bind("LowerBound UpperBound", sorting.search_sorted, dtype=dtype_argument(Attr("out_type")))
 bind("Bucketize", elementwise.unary, dtype=INT32)
 
 bind("NonZero", selection.non_zero)
@@ -47,9 +47,9 @@ bind("UniqueConsecutive", selection.unique, index_dtype=INT32, **CONSECUTIVE)
 bind("UniqueConsecutive", selection.unique, since=205, left_out=(), **CONSECUTIVE)
 
 bind = TABLE.binder("reduction")
-bind("Histogram", selection.histogram, bins=Attr("bins"), dtype=INT32)
-bind("Histogram", selection.histogram_in_kind, since=203, bins=Attr("bins"))
-bind("HistogramFixedWidth", selection.histogram, bins=Attr("nbins"), dtype=INT32)
-bind("HistcExt", selection.histogram)
-bind("Bincount", selection.count_into)
-bind("BincountExt", selection.count_each)
+bind("Histogram", bins.histogram, bins=Attr("bins"), dtype=INT32)
+bind("Histogram", bins.histogram_in_kind, since=203, bins=Attr("bins"))
+bind("HistogramFixedWidth", bins.histogram, bins=Attr("nbins"), dtype=INT32)
+bind("HistcExt", bins.histogram)
+bind("Bincount", bins.count_into)
+bind("BincountExt", bins.count_each)

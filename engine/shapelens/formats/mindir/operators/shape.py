@@ -1,6 +1,6 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
-from shapelens.rules import effects, sequences, shapes
+from shapelens.rules import effects, number_sequences, sequences, shapes
 from shapelens.rules.sources import Attr, Input, Inputs
 from shapelens.symbolic import eq, ge, gt, le, lt, maximum, minimum
 
@@ -33,14 +33,14 @@ bind("SequenceSlice", sequences.subsequence)
 bind("SequenceSliceSetItem", sequences.set_subsequence)
 bind("SequenceZerosLike ShapeMulGrad", sequences.blank)
 bind("SequenceSliceGrad", sequences.blank, value=Input(1))
-bind("InSequence", sequences.contains)
-bind("SequenceCount", sequences.count_matches)
-bind("SequenceIndex", sequences.find, start=Input(2), stop=Input(3))
-bind("SequenceMax", sequences.extreme, choose=maximum)
-bind("SequenceMin", sequences.extreme, choose=minimum)
-bind("SequenceAddN", sequences.add_items)
+bind("InSequence", number_sequences.contains)
+bind("SequenceCount", number_sequences.count_matches)
+bind("SequenceIndex", number_sequences.find, start=Input(2), stop=Input(3))
+bind("SequenceMax", number_sequences.extreme, choose=maximum)
+bind("SequenceMin", number_sequences.extreme, choose=minimum)
+bind("SequenceAddN", number_sequences.add_items)
 for name, test in {"equal": eq, "lt": lt, "le": le, "greater_than": gt, "greater_equal": ge}.items():
-    bind(f"tuple_{name} list_{name}", sequences.compare, test=test)
+    bind(f"tuple_{name} list_{name}", number_sequences.compare, test=test)
 
 bind("JoinedStr", effects.join_text, pieces=Inputs())
 bind("raise", effects.stop, message=Inputs(1, -1))

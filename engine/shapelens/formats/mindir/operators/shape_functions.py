@@ -14,10 +14,10 @@ from shapelens.ir.values import Items, Shape, Tensor, Undecided, Value
 from shapelens.rules.arguments import Dims, Ints, Tensors, Values, as_dims
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import padded
-from shapelens.rules.layout.slicing import from_front
+from shapelens.rules.layout.spans import from_front
 from shapelens.rules.sequences import to_tensor
 from shapelens.rules.shapes import axes_where, numbers
-from shapelens.rules.sources import Attr, Computed, Inputs
+from shapelens.rules.sources import Attr, Computed, Input, Inputs
 from shapelens.rules.table import Row, Rule
 from shapelens.symbolic import Dim, all_of, any_of, eq, ne, product, total
 from shapelens.types import INT64
@@ -95,10 +95,6 @@ def _margins(ctx: Context, x: Tensor, axis: int, start: Dim, length: Dim = 1) ->
     size = x.shape[axis]
     start = from_front(start, size)
     return [x.with_size(axis, start).shape, x.with_size(axis, size - start - length).shape]
-
-
-def _narrow(ctx: Context, x: Tensor, axis: int, start: Dim, length: Dim) -> Tuples:
-    return _margins(ctx, x, axis, start, length)
 
 
 def _axis_size(ctx: Context, x: Tensor, axis: int) -> Tuples:
@@ -218,17 +214,24 @@ def _as_matrices(ctx: Context, x: Tensor) -> Tuples:
     return [(*x.shape, 1, 1)]
 
 
+def _axis_to_end(ctx: Context, x: Tensor, state: int = -1) -> Tuples:
+    return [_swapped(x.rank, ctx.axis(state, x.rank))]
+
+
 def _row(rule: Rule, **arguments: object) -> Row:
     return Row(rule, "shape", 0, {"state": Attr("state"), **arguments}, None)
 
 
+# The FFT's functions are left out: given a computed shape, the kernel that follows them ignores it.
 _FUNCTIONS = {
     "BroadcastGradientArgs": _row(_broadcast, operands=Inputs()),
     "CalBatchGather": _row(_batch_limits),
     "Concat": _row(_concat, parts=Inputs(), axis=Attr("state")),
     "Diagonal": _row(_diagonal),
     "ReduceShape": _row(_reduction),
+    "ReduceStd": _row(_deviation, axes=Attr("state")),
     "ResizeNearestNeighborV2": _row(_image_sizes),
+    "Softmax": _row(_axis_to_end),
     "Sort_1": _row(_sort_order),
     "g_calc_num_segment": _row(_axis_size),
     "g_cdist": _row(_matrix_order),
@@ -248,7 +251,7 @@ _FUNCTIONS = {
     "g_matrix_determinant": _row(_as_matrices),
     "g_meshgrid": _row(_meshgrid),
     "g_min_or_max_grad": _row(_kept_shape),
-    "g_narrow": _row(_narrow),
+    "g_narrow": _row(_margins, length=Input(3)),
     "g_prod_ext": _row(_product),
     "g_reduce_prod": _row(_product),
     "g_reduce_std": _row(_deviation),

@@ -3,9 +3,9 @@ from typing import Any
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules.elementwise import same, unary
+from shapelens.rules.gradients import to_shape
 from shapelens.rules.math import spectral
 from shapelens.rules.math.spectral import transform
-from shapelens.rules.nn.gradients import to_shape
 from shapelens.rules.sources import Attr, Input
 
 SIZED: dict[str, Any] = {"lengths": Input(1), "axes": Input(2)}

@@ -13,7 +13,7 @@ from shapelens.ir.values import Items, Scalar, Tensor, Undecided, Value
 from shapelens.rules.arguments import Dims, Ints, Tensors, as_dims, as_ints, as_tensor
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes
-from shapelens.rules.layout.slicing import Span, from_front, require_place, span_length
+from shapelens.rules.layout.spans import Span, from_front, require_place, span_length
 from shapelens.rules.shapes import numbers
 from shapelens.rules.sources import Attr, Computed, Inputs
 from shapelens.symbolic import Dim, eq, ge, maximum, minimum, select

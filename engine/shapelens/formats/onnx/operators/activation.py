@@ -1,4 +1,5 @@
 from shapelens.formats.onnx.operators import TABLE
+from shapelens.rules import elementwise
 from shapelens.rules.elementwise import unary
 from shapelens.rules.math import activations, arithmetic, elements
 from shapelens.rules.sources import Attr, Input, Inputs
@@ -8,7 +9,7 @@ bind("Celu Elu Gelu HardSigmoid HardSwish LeakyRelu Mish Selu Shrink Sigmoid Sof
 bind("ThresholdedRelu ParametricSoftplus ScaledTanh", unary)
 bind("Relu", arithmetic.apply, operands=Inputs(), operation=elements.RELU)
 bind("PRelu", activations.stretched_slope)
-bind("GeGLU SwiGLU", activations.alike, operands=Inputs())
+bind("GeGLU SwiGLU", elementwise.equal_operands, operands=Inputs())
 bind("Softmax LogSoftmax Hardmax", activations.softmax, axes=Attr("axis", default=1))
 bind("Softmax LogSoftmax Hardmax", activations.softmax, since=13, axes=Attr("axis"))
 

@@ -2,7 +2,8 @@ from typing import Any
 
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.ir.values import Closures, Items
-from shapelens.rules.nn import attention, experts, gradients, recurrent, stateful, transformer
+from shapelens.rules import gradients
+from shapelens.rules.nn import attention, experts, recurrent, stateful, transformer
 from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands, Source, attributes, dtype_of_input
 
 bind = TABLE.binder("attention")

@@ -1,6 +1,7 @@
 from shapelens import types
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.ir.data import TensorData
+from shapelens.rules import text
 from shapelens.rules.elementwise import same, unary
 from shapelens.rules.math import classic
 from shapelens.rules.sources import Attr, Computed, Inputs, Operands, Source, dtype_of_input
@@ -65,9 +66,9 @@ bind(f"{ML}:Normalizer {ML}:Scaler", unary, dtype=types.FLOAT32)
 bind(f"{ML}:CategoryMapper {ML}:LabelEncoder", classic.look_up, dtype=Computed(_swapped_dtype))
 bind(f"{ML}:LabelEncoder", classic.look_up, since=2, dtype=Computed(_encoded_dtype))
 bind("RegexFullMatch", same, dtype=types.BOOL)
-bind("StringSplit", classic.split_text)
-bind("StringNormalizer", classic.drop_words, drops=_length_of("stopwords"))
-bind("com.microsoft:Tokenizer", classic.split_text, pick=(0,))
+bind("StringSplit", text.split_text)
+bind("StringNormalizer", text.drop_words, drops=_length_of("stopwords"))
+bind("com.microsoft:Tokenizer", text.split_text, pick=(0,))
 bind(
     "com.microsoft:MurmurHash3",
     unary,

@@ -3,7 +3,18 @@ from typing import Any
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
 from shapelens.rules import elementwise
-from shapelens.rules.layout import blocks, diagonals, packing, padding, parts, reordering, repeating, reshaping, slicing
+from shapelens.rules.layout import (
+    blocks,
+    diagonals,
+    packing,
+    padding,
+    parts,
+    reordering,
+    repeating,
+    reshaping,
+    slicing,
+    splitting,
+)
 from shapelens.rules.sources import Attr, Computed, Input, Inputs
 
 AXIS = Attr("axis")
@@ -32,7 +43,7 @@ bind("Concat", parts.concat, parts=Inputs(), axis=Attr("axis", default=1), skips
 bind("com.microsoft:QLinearConcat", parts.concat, parts=Computed(lambda node: tuple(node.inputs[2::3])), axis=AXIS)
 bind(
     "Split",
-    parts.split_outputs,
+    splitting.split_outputs,
     lengths=Input(1, "split"),
     axis=AXIS,
     last_is_short=Computed(lambda node: "num_outputs" in node.op.attributes),

@@ -2,7 +2,7 @@ from typing import Any
 
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
-from shapelens.rules.nn import normalisation
+from shapelens.rules.nn import dropout, normalisation
 from shapelens.rules.sources import Attr, Input, Inputs
 
 bind = TABLE.binder("normalisation")
@@ -43,6 +43,6 @@ bind("com.microsoft:EmbedLayerNormalization", normalisation.embed_and_norm, posi
 bind("com.microsoft:QEmbedLayerNormalization", normalisation.embed_and_norm, **EMBED)
 
 bind = TABLE.binder("activation")
-bind("Dropout", normalisation.dropout, mask_dtype=None)
-bind("Dropout", normalisation.dropout, since=10)
-bind("com.microsoft:BiasDropout", normalisation.dropout)
+bind("Dropout", dropout.dropout, mask_dtype=None)
+bind("Dropout", dropout.dropout, since=10)
+bind("com.microsoft:BiasDropout", dropout.dropout)

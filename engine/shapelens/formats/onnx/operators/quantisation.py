@@ -3,7 +3,7 @@ from typing import Any
 from shapelens import types
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
-from shapelens.rules.math import arithmetic, quantisation
+from shapelens.rules.math import casting, quantisation
 from shapelens.rules.sources import Attr, Computed, Source, dtype_of_input
 
 SCALES: dict[str, Any] = {"axis": Attr("axis"), "block": Attr("block_size")}
@@ -14,8 +14,8 @@ def _stated_or(fallback: Source) -> Source:
 
 
 bind = TABLE.binder("quantisation")
-bind("Cast", arithmetic.cast, dtype=Attr("to").via(dtype_of))
-bind("CastLike", arithmetic.cast_like)
+bind("Cast", casting.cast, dtype=Attr("to").via(dtype_of))
+bind("CastLike", casting.cast_like)
 bind(
     "QuantizeLinear com.microsoft:QuantizeLinear",
     quantisation.rescale,

@@ -1,5 +1,5 @@
 from shapelens.formats.onnx.operators import TABLE
-from shapelens.rules import control, sequences, shapes
+from shapelens.rules import control, optionals, sequences, shapes
 from shapelens.rules.layout import parts
 from shapelens.rules.sources import Attr, Input, Inputs
 
@@ -11,9 +11,9 @@ bind("SequenceAt", sequences.read)
 bind("SequenceLength", sequences.length_of)
 bind("SequenceInsert", sequences.insert, index=Input(2))
 bind("SequenceErase", sequences.erase, index=Input(1))
-bind("Optional", sequences.optional)
-bind("OptionalHasElement", sequences.has_element)
-bind("OptionalGetElement", sequences.get_element)
+bind("Optional", optionals.optional)
+bind("OptionalHasElement", optionals.has_element)
+bind("OptionalGetElement", optionals.get_element)
 
 bind = TABLE.binder("layout")
 bind("SplitToSequence", sequences.split_to_sequence, axis=Attr("axis"), keeps=Attr("keepdims"))
