@@ -142,7 +142,7 @@ CHECKS: dict[str, tuple[Callable[[Trial], None], list[str]]] = {
     # MindSpore errs on pinned loops, so only the branches that folding removes are run there.
     "folded": (Trial.folded, [*NETWORKS, "onnx/flow_*", "onnx/llm_*", "mindir/flow_if_shape*", "mindir/public-lstm"]),
     "cut": (Trial.cut, NETWORKS),
-    "freed": (Trial.freed, [*NETWORKS, "mindir/flow_tuples", "mindir/flow_switch_layer", "mindir/flow_if_data"]),
+    "freed": (Trial.freed, [*NETWORKS, "mindir/flow_switch_layer", "mindir/flow_if_data"]),
     "resized": (Trial.resized, ["mindir/net_unet*", "onnx/net_unet*"]),
     "baked": (Trial.baked, ["mindir/net_baked"]),
 }

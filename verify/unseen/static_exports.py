@@ -1,4 +1,4 @@
-"""The ONNX networks again, traced with every size fixed: FOLDER/NAME/BATCH.onnx, with the same weights at each batch."""
+"""The ONNX networks, traced with every size fixed: FOLDER/NAME/BATCH.onnx, with the same weights at each batch."""
 
 import copy
 import json

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from shapelens.analysis.memory import Sizer
+from shapelens.analysis.liveness import Sizer
 from shapelens.ir.graph import producers_of
 from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import Tensor

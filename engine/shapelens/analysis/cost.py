@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from shapelens.analysis.cache import Cache, cache_of
-from shapelens.analysis.memory import Memory, Sizer
+from shapelens.analysis.liveness import Sizer
+from shapelens.analysis.memory import Memory
 from shapelens.analysis.names import listed
 from shapelens.analysis.parameters import Parameter, parameters_of
 from shapelens.analysis.trace import Activation, Outcome, Site

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from shapelens.analysis.wording import node_name
-from shapelens.comparison.contents import attributes_of, frozen, same_bytes
+from shapelens.comparison.contents import Files, attributes_of, frozen
 from shapelens.comparison.graph import FUNCTION, OUTPUT, PARAMETER, Edge, Fixed, Operand, Vertex, is_learnt
 from shapelens.comparison.result import Aspect, Detail, Distance, Kind, NodeChange
 from shapelens.comparison.spelling import spell, type_text
@@ -19,7 +19,8 @@ _SHOWN_AS = {OUTPUT: "Output", FUNCTION: "Function", PARAMETER: "Parameter"}
 
 
 class Inspector:
-    def __init__(self, before: View, after: View) -> None:
+    def __init__(self, before: View, after: View, files: Files) -> None:
+        self.files = files
         self.before = before
         self.after = after
         self.uncompared: set[str] = set()
@@ -107,7 +108,7 @@ class Inspector:
             texts = [type_text(data.dtype, data.shape) if is_weight else spell(data) for data in (one, other)]
             return Detail(aspect, name, texts[0], texts[1])
         restored = _restored(old, self.before), _restored(new, self.after)
-        if not any(restored) and one.content is not None and same_bytes(one, other):
+        if not any(restored) and one.content is not None and self.files.same_bytes(one, other):
             return None
         # Integers whose scale was not found cannot be measured against floats.
         are_reals = [
@@ -121,7 +122,7 @@ class Inspector:
             return Detail("precision" if is_numeric else aspect, name, *precisions, moved)
         if moved is None:
             has_values = one.content is not None and other.content is not None
-            if not has_values or same_bytes(one, other):
+            if not has_values or self.files.same_bytes(one, other):
                 return None
         elif not moved.share:
             return None

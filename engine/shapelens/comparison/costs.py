@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable
 
 from shapelens.analysis import Analysis
+from shapelens.analysis.liveness import Sizer
+from shapelens.analysis.memory import Memory
 from shapelens.comparison.result import CostChange
 from shapelens.comparison.sizes import Size, Sizes, value_at
 from shapelens.symbolic import Dim, Symbol, substitute, symbols_of
-from shapelens.symbolic.program import Program
 
 _SIZE_FROM_DATA = 128
 _FORMULAS = ("macs", "flops", "activation_bytes")
@@ -24,7 +26,7 @@ def cost_changes(sizes: Sizes) -> tuple[list[CostChange], Size]:
     if not (before.ok and after.ok):
         return changes, {}
 
-    size = dict(sizes.typical or {})
+    size = {} if sizes.typical is None else sizes.with_new_inputs(sizes.typical)
     old_data, new_data = _from_data(before), _from_data(after)
     as_old: dict[Symbol, Dim] = dict(zip(new_data, old_data, strict=False))
     if sizes.typical is not None and len(old_data) == len(new_data):
@@ -41,8 +43,7 @@ def cost_changes(sizes: Sizes) -> tuple[list[CostChange], Size]:
             numbers = _both(value_at(one, size), value_at(other, size))
             changes.append(CostChange(name, str(one), str(other), numbers, is_partial))
     # The peak is a maximum of many formulas, which is of use only as a number.
-    old_peaks, new_peaks = (side.cost.memory.peaks for side in (before, after))
-    if peaks := _both(_greatest(old_peaks, size), _greatest(map(translated, new_peaks), size)):
+    if peaks := _both(_peak(before, lambda formula: formula, size), _peak(after, translated, size)):
         changes.append(CostChange("peak_temporary_bytes", str(peaks[0]), str(peaks[1]), peaks, is_partial))
     return changes, size
 
@@ -57,9 +58,13 @@ def _both(before: int | None, after: int | None) -> tuple[int, int] | None:
     return None if before is None or after is None else (before, after)
 
 
-def _greatest(formulas: Iterable[Dim | None], size: Size) -> int | None:
-    program = Program()
-    steps = [None if formula is None else program.add(formula) for formula in formulas]
-    results = program.run(size)
-    values = [value for step in steps if step is not None and (value := results[step]) is not None]
-    return max(values, default=0) if len(values) == len(steps) else None
+def _peak(analysis: Analysis, translated: Callable[[Dim], Dim | None], size: Size) -> int | None:
+    """Each size is made a number first, since sums of numbers are far cheaper than sums of formulas."""
+
+    @functools.cache
+    def number(formula: Dim) -> Dim:
+        value = value_at(translated(analysis.contract.simplify(formula)), size)
+        return formula if value is None else value
+
+    peaks = Memory(analysis, Sizer(number), weights=0).peaks
+    return peaks[0] if len(peaks) == 1 and isinstance(peaks[0], int) else None

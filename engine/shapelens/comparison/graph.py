@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from shapelens.comparison.contents import attributes_of, frozen, sampled
+from shapelens.comparison.contents import Files, attributes_of, frozen
 from shapelens.formats.order import in_dependency_order
 from shapelens.ir.constants import lift, plain
 from shapelens.ir.data import TensorData, Weight
@@ -29,11 +29,12 @@ class Vertex:
     `context` covers its form and its neighbours'.
     """
 
+    __slots__ = ("context", "edges", "exact", "form", "key", "node", "op", "operands", "partner", "readers", "weights")
+
     def __init__(self, op: str, key: str, node: Node | None = None) -> None:
         self.op = op
         self.key = key
         self.node = node
-        self.scope = node.enclosing_scope if node else ""
         self.operands: list[Operand] = []
         self.edges: dict[int, Vertex] = {}
         """The vertex behind each operand that has one, by position."""
@@ -41,6 +42,10 @@ class Vertex:
         self.form = self.exact = self.context = 0
         self.weights: int | None = None
         self.partner: Vertex | None = None
+
+    @property
+    def scope(self) -> str:
+        return self.node.enclosing_scope if self.node else ""
 
 
 class Edge(NamedTuple):
@@ -79,9 +84,10 @@ class Labels(dict[Hashable, int]):
 
 
 class Graph:
-    def __init__(self, model: Model, labels: Labels) -> None:
+    def __init__(self, model: Model, labels: Labels, files: Files) -> None:
         self.model = model
         self._labels = labels
+        self._files = files
         self._sources: dict[str, _Source] = {OMITTED: None}
         self._operator_labels: dict[Operator, int] = {}
         self._constants: dict[Operator, _Source] = {}
@@ -97,6 +103,12 @@ class Graph:
         self.vertices = _in_reading_order([vertex for vertex, _ in self._wiring], list(self.outputs.values()))
         for vertex, context in widened({vertex: vertex.form for vertex in self.vertices}).items():
             vertex.context = context
+
+    def unlink(self) -> None:
+        """Breaks the cycles, which Python's collector would take a tenth of a comparison's time to find."""
+        for vertex in self.vertices:
+            vertex.partner = None
+            del vertex.readers, vertex.edges, vertex.operands
 
     def _vertex(
         self, op: str, key: str, reads: tuple[str, ...], gives: tuple[str, ...], node: Node | None = None
@@ -144,7 +156,7 @@ class Graph:
         if not isinstance(value, TensorData):
             label = self._labels[frozen(value)]
             return Fixed(value, weight, label, label)
-        exact = self._labels[sampled(value)]
+        exact = self._labels[self._files.sampled(value)]
         return Fixed(value, weight, self._labels["learnt", value.shape] if is_learnt(value) else exact, exact)
 
     def _connect(self, vertex: Vertex, names: tuple[str, ...]) -> None:

@@ -19,6 +19,7 @@ from shapelens.comparison.graph import INPUT, OUTPUT, Graph, Vertex, widened
 _EDGES_WEIGHED = 24
 """Only so many of a vertex's operands or readers are looked at, so that a much-read value costs no more than others."""
 _CONTEXT_RADIUS = 4
+_READER_LABELS = attrgetter("exact"), attrgetter("form")
 
 Pair = tuple[Vertex, Vertex]
 _Rank = tuple[int, ...]
@@ -72,8 +73,10 @@ class _Matcher:
     def loosen(self) -> None:
         """From now on, also pair vertices whose edges, attributes or operators differ."""
         self.is_loose = True
+        left = [old for old in self.before.vertices if not old.partner]
+        near = {each for old in left for each in (*old.edges.values(), *(reader for reader, _ in old.readers))}
         for old in self.before.vertices:
-            if old.partner:
+            if old.partner and old in near:
                 self.propose_neighbours(old, old.partner)
         self.spread()
 
@@ -98,9 +101,8 @@ class _Matcher:
                 for another, _ in news:
                     self.propose(one, another)
         elif news:
-            for label in (attrgetter("exact"), attrgetter("form")):
-                for pair in _unique_readers(olds, news, label):
-                    self.propose(*pair)
+            for pair in dict.fromkeys(pair for label in _READER_LABELS for pair in _unique_readers(olds, news, label)):
+                self.propose(*pair)
 
     def propose(self, old: Vertex, new: Vertex) -> None:
         if old.context != new.context and not self.is_loose:
@@ -121,7 +123,7 @@ class _Matcher:
             old.exact != new.exact,
             old.context != new.context,
             not (is_fed_alike and is_read_alike),
-            old.scope != new.scope,
+            _differ_in_scope(old, new),
             -sources - readers,
         )
         heappush(self.proposals, (rank, next(self.serial), old, new))
@@ -132,6 +134,11 @@ class _Matcher:
             return False
         family = self.before.model.operators.family(old.node.op)
         return family is not None and family == self.after.model.operators.family(new.node.op)
+
+
+def _differ_in_scope(old: Vertex, new: Vertex) -> bool:
+    is_spelt_alike = old.node and new.node and old.node.scope == new.node.scope
+    return not is_spelt_alike and old.scope != new.scope
 
 
 def _shared_sources(old: Vertex, new: Vertex) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shapelens.comparison.changes import Inspector, name_of, precision_of
+from shapelens.comparison.contents import Files
 from shapelens.comparison.effects import effects_of
 from shapelens.comparison.graph import INPUT, Fixed, Graph, Labels, Vertex
 from shapelens.comparison.grouping import block_groups, change_groups
@@ -17,16 +18,27 @@ from shapelens.ir.data import TensorData
 
 def compare_nodes(diff: Diff, interface: Interface) -> None:
     """Fills in the parts of `diff` that concern nodes."""
+    with Files() as files:
+        matched = _matched(diff, interface, files)
+    _fill_in(diff, interface, matched)
+    matched.old.unlink()
+    matched.new.unlink()
+
+
+def _matched(diff: Diff, interface: Interface, files: Files) -> _Matched:
+    """As layers of another precision where that is what changed, and else as the nodes are."""
     models = diff.before.model, diff.after.model
     if may_differ_in_precision(*models):
-        matched = _Matched(float_view(models[0]), float_view(models[1]), interface)
+        matched = _Matched(float_view(models[0]), float_view(models[1]), interface, files)
         if any(map(_changes_precision, matched.changed.values())):
             conversions = matched.before.conversions, matched.after.conversions
             left = sorted(matched.left_in_float(), key=lambda layer: -layer.parameters)
             diff.precision = Precision(conversions, tuple(left))
-    if diff.precision is None:
-        matched = _Matched(plain_view(models[0]), plain_view(models[1]), interface)
+            return matched
+    return _Matched(plain_view(models[0]), plain_view(models[1]), interface, files)
 
+
+def _fill_in(diff: Diff, interface: Interface, matched: _Matched) -> None:
     removed, added, changed = matched.removed, matched.added, matched.changed
     diff.removed, diff.added, diff.changed = list(removed.values()), list(added.values()), list(changed.values())
     diff.pairs = {
@@ -48,12 +60,12 @@ def _changes_precision(change: NodeChange) -> bool:
 
 
 class _Matched:
-    def __init__(self, before: View, after: View, interface: Interface) -> None:
+    def __init__(self, before: View, after: View, interface: Interface, files: Files) -> None:
         self.before, self.after = before, after
         labels = Labels()
-        self.old, self.new = Graph(before.model, labels), Graph(after.model, labels)
+        self.old, self.new = Graph(before.model, labels, files), Graph(after.model, labels, files)
         match(self.old, self.new, self.ports(interface))
-        self.inspector = inspector = Inspector(before, after)
+        self.inspector = inspector = Inspector(before, after, files)
         self.removed = {
             old: inspector.change("removed", old, None, []) for old in self.old.vertices if old.node and not old.partner
         }

@@ -85,8 +85,14 @@ class Sizes:
 
     @cached_property
     def _usual(self) -> Size:
-        program = self.before.program
-        return starting_sizes(self.before, program, ties(self.before, program))
+        return _usual_sizes(self.before)
+
+    def with_new_inputs(self, size: Size) -> Size:
+        """With usual values for the sizes that only the new model has, such as those of a cache that it gained."""
+        left = {name for name, each in self.after.symbols.items() if self.translated(each) is each}
+        if left <= size.keys():
+            return dict(size)
+        return size | {name: value for name, value in _usual_sizes(self.after).items() if name in left - size.keys()}
 
     @cached_property
     def typical(self) -> Size | None:
@@ -133,6 +139,10 @@ class Sizes:
             for old, _ in inputs
             if old and isinstance(old.value, Tensor) and old.value.dims is not None
         }
+
+
+def _usual_sizes(analysis: Analysis) -> Size:
+    return starting_sizes(analysis, analysis.program, ties(analysis, analysis.program))
 
 
 def is_open(size: Dim) -> bool:

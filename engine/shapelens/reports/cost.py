@@ -13,7 +13,8 @@ from shapelens.analysis.result import Analysis
 from shapelens.analysis.wording import node_name, table
 from shapelens.errors import RequestError
 from shapelens.reports.shapes import problem_json, problem_lines
-from shapelens.symbolic import Dim
+from shapelens.symbolic import Dim, Symbol, product
+from shapelens.symbolic.polynomial import terms_of
 
 MAX_SCOPES_SHOWN = 40
 
@@ -66,15 +67,22 @@ def cost_json(analysis: Analysis, *, budget: int | None = None) -> dict[str, Any
 
 
 def scaled(formula: Dim | None, unit: str = "") -> str:
-    """Three digits and a prefix for a number; a formula as it is."""
-    if not isinstance(formula, int):
-        return "too long a formula; set sizes with --dim" if formula is None else str(formula)
-    return amount_text(formula, unit)
+    """Three digits and a prefix for a number, also where it multiplies plain sizes; any other formula as it is."""
+    if formula is None:
+        return "too long a formula; set sizes with --dim"
+    if isinstance(formula, int):
+        return amount_text(formula, unit)
+    (monomial, factor), *others = terms_of(formula).items()
+    if others or factor < 1000 or not all(isinstance(each, Symbol) for each in monomial):
+        return str(formula)
+    return f"{amount_text(factor, unit)} × {product(monomial)}"
 
 
 def _exact(formula: Dim | None, unit: str = "") -> str:
-    is_long = isinstance(formula, int) and formula >= 1000
-    return f"{scaled(formula, unit)} ({formula:,})" if is_long else scaled(formula, unit)
+    short = scaled(formula, unit)
+    if isinstance(formula, int):
+        return f"{short} ({formula:,})" if formula >= 1000 else short
+    return short if formula is None or short == str(formula) else f"{short} ({formula})"
 
 
 def _amount_cells(amount: Amount) -> tuple[str, ...]:
@@ -136,7 +144,7 @@ def cost_text(analysis: Analysis, *, budget: int | None = None, every_node: bool
     total, memory = cost.total, cost.memory
     totals = [("Parameters", _exact(total.parameters)), ("MACs", _exact(total.macs)), ("FLOPs", _exact(total.flops))]
     parts = [(part.capitalize(), _exact(getattr(memory, part), "B")) for part in ("weights", "inputs", "outputs")]
-    parts.append(("Peak temporaries", _exact(memory.temporaries, "B")))
+    parts.append(("Peak temporaries", _exact(memory.telling_temporaries, "B")))
     if isinstance(memory.total, int):
         parts.append(("Together", _exact(memory.total, "B")))
     sections = [
