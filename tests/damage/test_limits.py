@@ -7,6 +7,8 @@ import pytest
 from onnx import TensorProto, load
 
 import shapelens
+from shapelens.formats.mindir.schema import SCHEMA as MINDIR
+from shapelens.ir import closures
 from shapelens.request import Request
 from tests.damage import extremes as make
 from tests.damage.commands import run, run_capped
@@ -159,3 +161,16 @@ def test_a_size_scaled_past_float32_is_unknown(tmp_path):
     model = shapelens.load(make.onnx_graph(tmp_path / "model", body))
     assert [gap.kind for gap in model.analyse(Request.of(dims={"n": HUGE // 4})).gaps.values()] == ["undecided"]
     assert model.analyse().evaluate(n=HUGE // 4).tensors["y"].shape == (None, 3)
+
+
+def test_captured_values_have_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(closures, "MAX_CAPTURED", 1)
+    path = make.mindir(tmp_path / "model", MAIN, ("f", "a", "b = REF::g a"), ("g", "c", "d = Abs x"))
+    assert "capture more than the limit" in run("infer", path).text
+
+
+def test_two_primitives_of_one_name_are_refused(tmp_path):
+    path = make.mindir_graph(tmp_path / "model", "y = REF::p v0")
+    twins = MINDIR["Model"](primitives=[{"name": "p", "op_type": op} for op in ("Abs", "Shape")])
+    path.write_bytes(path.read_bytes() + twins.SerializeToString())
+    assert "two primitives of one name" in run("infer", path).text

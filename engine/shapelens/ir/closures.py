@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 
+from shapelens.errors import ModelFileError
 from shapelens.ir.graph import Function
+
+MAX_CAPTURED = 1_000_000
+"""A value counts once for each function that it passes through, which can be the square of the file's size."""
 
 
 def free_variables(functions: Mapping[str, Function], everywhere: Container[str]) -> dict[Function, tuple[str, ...]]:
@@ -20,9 +24,14 @@ def free_variables(functions: Mapping[str, Function], everywhere: Container[str]
                 users[functions[name]][function] = None
             elif name not in own and name not in everywhere:
                 pending.append((function, name))
+    captured = 0
     while pending:
         function, name = pending.pop()
         if name not in defined[function] and name not in free[function]:
             free[function][name] = None
             pending += [(user, name) for user in users[function]]
+            if (captured := captured + 1) > MAX_CAPTURED:
+                raise ModelFileError(
+                    f"The model's functions capture more than the limit of {MAX_CAPTURED:,} values; flatten it."
+                )
     return {function: tuple(names) for function, names in free.items()}

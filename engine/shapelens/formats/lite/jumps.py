@@ -19,13 +19,11 @@ def lower_jumps(functions: dict[str, Function], main: Function, results: tuple[s
             jumpers[target].append(name)
 
     ends = [function for name, function in functions.items() if name not in jumps]
+    wanted = set(results)
     for function in ends:
-        if results and (function is main or set(results) <= set(function.outputs)):
+        if results and (function is main or wanted <= set(function.outputs)):
             function.outputs = results
-    if main.name in jumps and set(results) == set(jumps[main.name].outputs) == set(main.outputs):
-        main_outputs = results
-    else:
-        main_outputs = ()
+    names_its_jump = main.name in jumps and wanted == set(jumps[main.name].outputs) == set(main.outputs)
 
     # A jump's outputs may be dummies, so their number comes from the function that finally returns.
     counts = {function.name: len(function.outputs) for function in ends}
@@ -39,8 +37,8 @@ def lower_jumps(functions: dict[str, Function], main: Function, results: tuple[s
         count = counts.get(name, len(jump.outputs))
         extra = (f"{name}.result{index}" for index in range(len(jump.outputs), count))
         jump.outputs = functions[name].outputs = (*jump.outputs[:count], *extra)
-    if len(main_outputs) == len(main.outputs):
-        main.outputs = main_outputs
+    if names_its_jump and len(results) == len(main.outputs):
+        main.outputs = results
 
 
 def _tail_call(function: Function) -> Node | None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from shapelens.ir.graph import CONSTANT, Function, Node
 
 _COUNTERS = re.compile(r"^(\d+_)+|[._]\d+$")
-_BOILERPLATE = re.compile(r"_*main___|[._]?Default[._]?|_wrapper$|(?<=\w)_construct$")
+_BOILERPLATE = re.compile(r"(?<!_)_*main___|[._]?Default[._]?|_wrapper$|(?<=\w)_construct$")
 _UNNAMED = re.compile(r"(\w*CNode|\w*ValueNode|Parameter|\[\w+\])?[\d_]*")
 _COMPILER_MARKS = "фΦ"
 

@@ -84,6 +84,8 @@ class _Operators:
         for primitive in message.primitives:
             reference = REFERENCE + primitive.name
             self.by_reference[reference] = self.shared(primitive.op_type, reference, tuple(primitive.attribute[:]))
+        if len(self.by_reference) < len(message.primitives):
+            raise ModelFileError("The model defines two primitives of one name; export it again.")
 
     def shared(self, name: str, op_type: str, attributes: tuple[bytes, ...]) -> Operator:
         operator = self._shared.get((name, attributes))
