@@ -83,6 +83,10 @@ def irregular(folder):
     return folder / "irregular.onnx"
 
 
+def slider_step(page):
+    return statistics.quantiles([page.evaluate(SLIDE, size) for size in range(2, 62)], n=10)[-1]
+
+
 def tab_megabytes():
     renderers = (
         each for each in psutil.Process().children(recursive=True) if "--type=renderer" in " ".join(each.cmdline())
@@ -104,11 +108,15 @@ def main():
             targets.at_most(
                 f"{name}, slowest of 8 scopes to open", max(page.evaluate(OPEN_SCOPE) for _ in range(8)), 200, " ms"
             )
-            steps = [page.evaluate(SLIDE, size) for size in range(2, 62)]
-            targets.at_most(f"{name}, slider step, 90th percentile", statistics.quantiles(steps, n=10)[-1], 33, " ms")
+            targets.at_most(f"{name}, slider step, 90th percentile", slider_step(page), 33, " ms")
+            page.get_by_role("tab", name="Cost").click()
+            page.get_by_role("button", name="Live memory along the graph").wait_for(timeout=120_000)
+            targets.at_most(f"{name}, the same with the Cost tab open", slider_step(page), 33, " ms")
             page.get_by_role("searchbox").fill("op:Softmax")
             page.get_by_text("results").wait_for(timeout=120_000)
-            targets.at_most(f"{name}, the tab after a search of every node", tab_megabytes(), 400, " MB")
+            targets.at_most(
+                f"{name}, the tab with Cost open, after a search of every node", tab_megabytes(), 400, " MB"
+            )
             page.context.close()
     targets.exit()
 

@@ -52,6 +52,11 @@ for (const [text, message] of REFUSED) {
   test(`refuses with ${message}`, () => assert.throws(() => readOwnData(text, NAMES), message));
 }
 
+test("a column with units in its cells is named, not dropped in silence", () => {
+  const { columns, withUnits } = readOwnData("node,op,time,calls\nconv,Conv,0.41 ms,3\n12,Relu,7µs,1\n", NAMES);
+  assert.deepEqual([[...columns.keys()], withUnits], [["calls"], ["time"]]);
+});
+
 test("JSON numbers are never read as thousands", () => {
   assert.equal(readOwnData('{"conv": 1.234}', NAMES).columns.get("value")?.get(0), 1.234);
 });

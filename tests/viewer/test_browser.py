@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import shapelens
+from tests.formats.lite import files as lite
 from tests.models import model_path
 from tests.tiny_onnx import save_conv
 
@@ -76,7 +77,9 @@ def test_cost(view, name, tmp_path):
     viewer.tab("Cost")
     expect(viewer.panel.locator(".totals")).to_contain_text(f"{analysis.cost.total.parameters / 1000:.3g} k")
     expect(viewer.panel.locator("output").first).to_contain_text(re.compile(r"FLOP at h = 224"))
-    expect(viewer.panel.get_by_role("button", name="Live memory along the graph")).to_be_visible()
+    peak = re.search(r"B at (\w+)", viewer.panel.locator("output", has_text="B at").inner_text())[1]
+    viewer.button("Live memory along the graph").press("Enter")
+    expect(viewer.page.get_by_role("treeitem", selected=True)).to_contain_text(peak)
 
     most = max(amount.parameters for amount in analysis.cost.nodes.values())
     viewer.button("Params").click()
@@ -147,6 +150,64 @@ def test_repeats_stack_and_open_in_place(view):
     expect(viewer.row("layer3.2–5 ×4")).to_be_visible()
 
 
+@pytest.mark.parametrize(("name", "block"), [("lite/net_transformer", "block"), ("onnx/net_bert_script", "layer")])
+def test_a_block_that_is_closed_joins_its_like(view, name, block):
+    viewer = view(name)
+    viewer.row(f"{block}.0").click()
+    viewer.row(f"{block}.0–1 ×2").click()
+    expect(viewer.row(f"{block}.0")).to_have_attribute("aria-expanded", "true")
+    expect(viewer.row(f"{block}.1")).to_have_attribute("aria-expanded", "false")
+
+
+@pytest.mark.parametrize("name", ["mindir/net_bert", "onnx/llm_whisper_merged"])
+def test_a_wide_model_opens_legibly(view, name):
+    *_, zoom = view(name, viewport={"width": 1440, "height": 800}).camera()
+    assert zoom >= 0.9
+
+
+@pytest.mark.parametrize("name", UNETS)
+def test_a_preset_sets_its_sizes(server, visit, name):
+    version = server.push(model_path(name), model=f"presets-{name.split('/')[0]}")
+    sizes = {"phone": (1, 3, 64, 32), HOSTILE: (2, 3, 66, 64)}
+    checks = "\n".join(f'sizes."{label}" = "{shape_of(name, *shape)}"' for label, shape in sizes.items())
+    server.call("PATCH", f"models/{version['model']}/", json={"checks": checks})
+    viewer = visit(version["url"])
+    viewer.tab("Inputs")
+    viewer.button("phone").click()
+    expect(viewer.rows.first).to_contain_text(shape_of(name, *sizes["phone"]))
+    viewer.button(HOSTILE).click()
+    expect(viewer.verdict).to_contain_text("Fails at Concat")
+    viewer.button("Reset").click()
+    expect(viewer.rows.first).to_contain_text(shape_of(name, "batch", 3, "h", "w"))
+
+
+def test_the_value_of_a_lite_input_decides_a_shape(server, visit, tmp_path):
+    tensors = [
+        lite.tensor(4, 6, name="x"),
+        lite.tensor(2, dtype="int32", name="target"),
+        lite.tensor(-1, -1, name="y"),
+    ]
+    path = tmp_path / "reshape.ms"
+    lite.save(path, lite.graph(tensors, [lite.node("Reshape", [0, 1], [2])], inputs=(0, 1)))
+    viewer = visit(server.push(path)["url"])
+    viewer.tab("Inputs")
+    viewer.enter("target value", "3,8")
+    expect(viewer.row("Reshape")).to_contain_text("f32 3×8")
+    viewer.enter("target value", "5,5")
+    expect(viewer.verdict).to_contain_text("Fails at Reshape")
+
+
+def test_no_edit_can_undo_one_that_is_being_analysed(view):
+    viewer = view(UNETS[0])
+    viewer.tab("Inputs")
+    held = []
+    viewer.page.route("**/jobs/?wait=*", lambda route: held.append(route), times=1)
+    viewer.enter("image axis 2", "tall")
+    expect(viewer.page.get_by_label("image axis 3", exact=True)).to_be_disabled()
+    held[0].continue_()
+    expect(viewer.rows.first).to_contain_text("tall×w")
+
+
 def test_tying_naming_and_keeping_dimensions(server, visit):
     url = server.push(model_path("mindir/net_bert"), model="to-name")["url"]
     viewer = visit(url)
@@ -165,11 +226,16 @@ def test_tying_naming_and_keeping_dimensions(server, visit):
     expect(visit(url).row("mask")).to_have_text("mask i32 batch×seq")
 
 
-def test_one_click_ties_a_mask_that_is_broadcast_one_way(view):
+def test_a_mask_that_is_broadcast_one_way_slides_along_and_ties(view):
     viewer = view("lite/net_transformer")
-    expect(viewer.row("mask")).to_contain_text("mask_batch×")
+    viewer.size("ids_seq").fill("20")
+    expect(viewer.row("mask")).to_contain_text("1×20")
+    viewer.tab("Inputs")
+    viewer.size("mask_1").fill("21")
+    expect(viewer.verdict).to_contain_text(re.compile("Fails .*21"))
+    viewer.button("Formulas").click()
     viewer.button("Tie sizes").click()
-    expect(viewer.page.get_by_role("slider")).to_have_count(2)
+    expect(viewer.row("mask")).to_have_text("mask f32 batch×seq")
 
 
 @pytest.mark.parametrize("name", UNETS)
@@ -222,7 +288,7 @@ def test_a_value_picks_a_branch_and_a_bad_request_changes_nothing(view):
     viewer.tab("Inputs")
     viewer.page.get_by_label("use_cache_branch value").select_option("false")
     viewer.address("request=")
-    expect(viewer.row("logits")).to_contain_text("batch_size×decoder_sequence_length×")
+    expect(viewer.row("logits")).to_contain_text("batch×decoder_seq×")
     viewer.select("name:then op:MatMul")
     viewer.tab("Details")
     expect(viewer.panel).to_contain_text("not reached")
@@ -234,7 +300,7 @@ def test_a_value_picks_a_branch_and_a_bad_request_changes_nothing(view):
 
 def test_a_decoders_cache_folds_and_has_a_cost(view):
     viewer = view("onnx/llm_genai_int4")
-    viewer.row("past_key_values.0–1.key ×2").click()
+    viewer.row("past_key_values.0–1.* ×4").click()
     viewer.tab("Cost")
     expect(viewer.panel).to_contain_text(f"{2 * 2 * 2 * 16 * 4} bytes a token")
 

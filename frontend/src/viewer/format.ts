@@ -5,10 +5,13 @@ export function count(amount: number, noun: string): string {
   return `${amount < 1000 ? amount : amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
+let threeDigits: Intl.NumberFormat | undefined;
+
 export function significant(amount: number): string {
   const size = Math.abs(amount);
   if (size !== 0 && (size < 1e-4 || size >= 1e9)) return amount.toExponential(2);
-  return amount.toLocaleString("en", size < 1000 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+  threeDigits ??= new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+  return size < 1000 ? threeDigits.format(amount) : Math.round(amount).toLocaleString("en");
 }
 
 /** `4.09 G`, or with a unit `25.6 MB`. */

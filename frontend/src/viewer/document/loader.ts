@@ -4,6 +4,8 @@ import type { Head, NodeDetails, ValueDetails } from "./types";
 export type Loader = (name: string) => Promise<unknown>;
 
 export const HEAD = "head.json";
+/** Each reply in flight holds buffers several times its size. */
+const PARTS_AT_ONCE = 4;
 
 export async function fetchOk(url: string | URL): Promise<Response> {
   const response = await fetch(url);
@@ -54,7 +56,12 @@ export class Parts {
   async allDetails(): Promise<(node: number) => NodeDetails> {
     const { nodes, nodesPerPart } = this.head;
     const length = Math.ceil(nodes.kind.length / nodesPerPart);
-    const parts = await Promise.all(Array.from({ length }, (_, index) => this.detailsPart(index)));
+    const parts: DetailsPart[] = [];
+    let next = 0;
+    const loadRest = async () => {
+      for (let index = next++; index < length; index = next++) parts[index] = await this.detailsPart(index);
+    };
+    await Promise.all(Array.from({ length: PARTS_AT_ONCE }, loadRest));
     return (node) => unpack(parts[Math.floor(node / nodesPerPart)], node % nodesPerPart);
   }
 

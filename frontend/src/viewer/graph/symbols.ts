@@ -1,4 +1,4 @@
-/** The names in formulas: their colours, and the short forms that edges and sliders have room for. */
+/** The names in formulas: their colours, which belong together, and the short forms that edges have room for. */
 
 import type { Head } from "../document/types";
 import type { SizeSymbol } from "../program/program";
@@ -11,18 +11,24 @@ const HUES = 6;
 export class Symbols {
   /** Those that people can set, the inputs' first. */
   readonly settable: SizeSymbol[];
-  /** Those that some shape is written in. The contract replaces the others. */
-  readonly written: Set<string>;
+  /** The same, with only the first of those that are used together. */
+  readonly leading: SizeSymbol[];
+  private readonly ties: Map<string, string[]>;
   private readonly hues: Map<string, string>;
   private readonly short: Map<string, string>;
 
-  constructor({ sizes, program, dims }: Head) {
+  constructor({ sizes, program, ties }: Head) {
     const byName = new Map(program.symbols.map((symbol) => [symbol.name, symbol]));
-    const words = new Set(dims.flatMap(([formula]) => formula.match(NAME) ?? []));
     this.settable = sizes.flatMap((name) => byName.get(name) ?? []);
-    this.written = new Set(sizes.filter((name) => words.has(name)));
+    this.ties = new Map(ties.flatMap((names) => names.map((name) => [name, names])));
+    this.leading = this.settable.filter(({ name }) => this.together(name)[0] === name);
     this.hues = new Map(sizes.map((name, index) => [name, `hue-${index % HUES}`]));
     this.short = shortNames(sizes);
+  }
+
+  /** The symbol, and those that are broadcast with it or must equal it. */
+  together(name: string): string[] {
+    return this.ties.get(name) ?? [name];
   }
 
   /** The style sheet token of the first symbol in the formula. */

@@ -4,7 +4,7 @@ import Papa from "papaparse";
 import { type NodeDetails, Role } from "../document/types";
 import type { Graph } from "../graph/graph";
 import type { OwnData } from "../state/costs";
-import { type DecimalMark, isBlank, looksNumeric, parseNumber, possibleMarks } from "./numbers";
+import { type DecimalMark, hasUnit, isBlank, looksNumeric, parseNumber, possibleMarks } from "./numbers";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const LARGEST_FILE = 64 * 2 ** 20;
@@ -15,6 +15,8 @@ export interface Reading {
   columns: OwnData;
   matched: number;
   unmatched: string[];
+  /** The columns that were left out because their numbers have units. */
+  withUnits: string[];
 }
 
 export function textOf(file: File): Promise<string> {
@@ -87,16 +89,14 @@ export function readOwnData(text: string, names: Names): Reading {
 
   const filled = (column: number) => data.filter(({ cells }) => !isBlank(cells[column] ?? ""));
   const width = data.reduce((most, { cells }) => Math.max(most, cells.length), 0);
-  const numeric = Array.from({ length: width }, (_, column) => column).filter((column) => {
-    const given = filled(column);
-    const isIndex = headerAt >= 0 && !header[column]?.trim();
-    return (
-      column !== key &&
-      !isIndex &&
-      given.length > 0 &&
-      2 * given.filter(({ cells }) => looksNumeric(cells[column])).length >= given.length
-    );
-  });
+  const mostly = (test: (cell: string) => boolean) =>
+    Array.from({ length: width }, (_, column) => column).filter((column) => {
+      const given = filled(column);
+      const isIndex = headerAt >= 0 && !header[column]?.trim();
+      const passing = given.filter(({ cells }) => test(cells[column])).length;
+      return column !== key && !isIndex && passing > 0 && 2 * passing >= given.length;
+    });
+  const numeric = mostly(looksNumeric);
   if (!numeric.length) throw new Error("No column holds only numbers. Put units in the header, not in the cells.");
 
   const columns: OwnData = new Map();
@@ -114,6 +114,7 @@ export function readOwnData(text: string, names: Names): Reading {
     columns,
     matched: new Set(data.map(({ node }) => node)).size,
     unmatched: unmatched.map(({ cells }) => cells[key] ?? ""),
+    withUnits: mostly(hasUnit).map((column) => header[column]?.trim() || `column ${column + 1}`),
   };
 }
 

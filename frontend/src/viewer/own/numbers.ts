@@ -17,6 +17,7 @@ function bare(cell: string): string {
 
 export const isBlank = (cell: string) => BLANK.test(cell.trim());
 export const looksNumeric = (cell: string) => NUMBER.test(bare(cell));
+export const hasUnit = (cell: string) => !looksNumeric(cell) && looksNumeric(cell.replace(/[\p{L}/ ]+$/u, ""));
 
 /** Undefined if the cell is not a number under this decimal mark. */
 export function parseNumber(cell: string, mark: DecimalMark): number | undefined {

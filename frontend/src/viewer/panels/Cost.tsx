@@ -47,22 +47,32 @@ export function Cost({ session }: Props) {
 }
 
 function AgainstSize({ session: { head, graph, sizing } }: Props) {
-  const symbols = graph.symbols.settable;
+  const symbols = graph.symbols.leading;
   const [name, setName] = useState(symbols[Math.min(1, symbols.length - 1)]?.name);
   const [metric, setMetric] = useState<"flops" | "memory">("flops");
   const symbol = symbols.find((each) => each.name === name);
   const step = head.cost?.total[metric === "flops" ? 1 : 2] ?? 0;
   const steps = useMemo(() => slice(head.program, [step]), [step]);
+  const sizes = sizing.sizes.value;
+  const varied = graph.symbols.together(name);
+  // Sliding the plotted size leaves the curve as it is.
+  const others = [...sizes].filter(([other]) => !varied.includes(other)).join();
+  const known = useMemo(() => new Map<number, number | undefined>(), [step, name, others]);
   if (!symbol) return null;
 
-  const sizes = sizing.sizes.value;
+  const amountAt = (value: number) => {
+    if (!known.has(value)) {
+      const tried = new Map([...sizes, ...varied.map((each) => [each, value] as const)]);
+      known.set(value, amountOf(run(head.program, tried, steps)[step]));
+    }
+    return known.get(value);
+  };
   const present = sizes.get(name) ?? 0;
   const { min, max } = sliderRange(symbol, sizing.start.get(name) ?? 128, present);
   const stride = Math.ceil((max - min + 1) / SAMPLES / symbol.divisor) * symbol.divisor;
   const first = min + (Math.max(present - min, 0) % stride);
   const values = Array.from({ length: Math.floor((max - first) / stride) + 1 }, (_, index) => first + index * stride);
-  const amounts = values.map((value) => amountOf(run(head.program, new Map(sizes).set(name, value), steps)[step]));
-  const known = amounts.filter((amount) => amount !== undefined);
+  const amounts = values.map(amountAt);
   return (
     <Section title="Cost against a size">
       <div class="buttons">
@@ -80,7 +90,7 @@ function AgainstSize({ session: { head, graph, sizing } }: Props) {
           ))}
         </select>
       </div>
-      {known.length ? (
+      {amounts.some((amount) => amount !== undefined) ? (
         <Plot
           label={`${BUILT_IN[metric]} against ${name}`}
           length={amounts.length}
@@ -90,7 +100,7 @@ function AgainstSize({ session: { head, graph, sizing } }: Props) {
             `${scaled(amounts[index] ?? 0, metric === "flops" ? "FLOP" : "B")} at ${name} = ${values[index]}`
           }
           ends={[String(values[0]), String(values.at(-1))]}
-          onPick={(index) => sizing.choose(name, values[index])}
+          onPick={(index) => sizing.choose(varied, values[index])}
         />
       ) : (
         <p class="muted">Set the sizes that depend on the data first, under Inputs.</p>

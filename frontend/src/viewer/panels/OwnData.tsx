@@ -7,13 +7,17 @@ import { type Props, Section } from "./common";
 export function OwnDataField({ session: { graph, parts, costs, store } }: Props) {
   const [outcome, setOutcome] = useState<{ text: string; tone: string }>();
   const read = async (file: File) => {
-    const { columns, matched, unmatched } = readOwnData(await textOf(file), namesOf(graph, await parts.allDetails()));
+    const names = namesOf(graph, await parts.allDetails());
+    const { columns, matched, unmatched, withUnits } = readOwnData(await textOf(file), names);
     costs.own.value = columns;
     store.adjust({ colour: OWN + [...columns.keys()][0] });
     const rest = unmatched.length ? ` ${count(unmatched.length, "row")} named no node, such as “${unmatched[0]}”.` : "";
+    const units = withUnits.length
+      ? ` Left out ${withUnits.join(", ")}: put units in the header, not in the cells.`
+      : "";
     return {
-      text: `Read ${[...columns.keys()].join(", ")} for ${count(matched, "node")}.${rest}`,
-      tone: rest ? "warning" : "success",
+      text: `Read ${[...columns.keys()].join(", ")} for ${count(matched, "node")}.${rest}${units}`,
+      tone: rest || units ? "warning" : "success",
     };
   };
   const onChange = ({ currentTarget: field }: { currentTarget: HTMLInputElement }) => {

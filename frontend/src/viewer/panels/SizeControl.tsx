@@ -7,20 +7,27 @@ export function sliderRange({ low, high, divisor, remainder }: SizeSymbol, start
   return { min: Math.ceil((least - remainder) / divisor) * divisor + remainder, max: Math.min(high ?? reach, reach) };
 }
 
-export function SizeControl({ session, symbol }: Props & { symbol: SizeSymbol }) {
+/** With `leads`, it also sets the sizes that are used together with its own, which would fail if left behind. */
+export function SizeControl({ session, symbol, leads }: Props & { symbol: SizeSymbol; leads?: boolean }) {
   const { sizing, graph } = session;
   const { name, divisor, low, high } = symbol;
+  const names = leads ? graph.symbols.together(name) : [name];
   const size = sizing.sizes.value.get(name);
   const hue = `var(--${graph.symbols.hue(name) ?? "text-muted"})`;
   const set = ({ currentTarget: field }: { currentTarget: HTMLInputElement }) => {
-    if (Number.isSafeInteger(field.valueAsNumber) && field.checkValidity()) sizing.choose(name, field.valueAsNumber);
-    else if (field.value === "" && symbol.origin === "data") sizing.choose(name, undefined);
+    if (Number.isSafeInteger(field.valueAsNumber) && field.checkValidity()) sizing.choose(names, field.valueAsNumber);
+    else if (field.value === "" && symbol.origin === "data") sizing.choose(names, undefined);
   };
   return (
     <div class="size-control" style={{ "--accent": hue }}>
-      <span class="symbol" title={name}>
+      <span class="symbol" title={names.join(", ")}>
         {graph.symbols.shortened(name)}
       </span>
+      {names.length > 1 && (
+        <span class="muted" title={`Also sets ${names.slice(1).join(", ")}. Under Inputs, each has its own slider.`}>
+          +{names.length - 1}
+        </span>
+      )}
       <input
         type="number"
         aria-label={name}

@@ -11,19 +11,17 @@ const MOST_CONTROLS = 4;
 export function Toolbar({ session }: Props) {
   const { store, head, costs } = session;
   const { numbers, raw, colour } = store.view.value;
-  const { settable: symbols, written } = session.graph.symbols;
+  const symbols = session.graph.symbols.leading;
   const inputs = symbols.filter(({ origin }) => origin !== "data");
-  const offered = symbols.length - inputs.length > 2 ? inputs : symbols;
-  // Where not all fit, those that the shapes are written in come first.
-  const telling = offered.toSorted((a, b) => Number(written.has(b.name)) - Number(written.has(a.name)));
-  const shown = inputs.length > MOST_CONTROLS ? telling.slice(0, MOST_CONTROLS - 1) : offered.slice(0, MOST_CONTROLS);
+  const most = inputs.length > MOST_CONTROLS ? MOST_CONTROLS - 1 : MOST_CONTROLS;
+  const shown = (symbols.length - inputs.length > 2 ? inputs : symbols).slice(0, most);
   const colours = [...Object.entries(BUILT_IN), ...[...costs.own.value.keys()].map((name) => [OWN + name, name])];
   const showInputs = () => store.adjust({ tab: "inputs" });
   return (
     <section class="toolbar" aria-label="Sizes and view">
       <div class="sizes">
         {shown.map((symbol) => (
-          <SizeControl key={symbol.name} session={session} symbol={symbol} />
+          <SizeControl key={symbol.name} session={session} symbol={symbol} leads />
         ))}
         {symbols.length > shown.length && !head.diff && (
           <button type="button" class="link" onClick={showInputs}>

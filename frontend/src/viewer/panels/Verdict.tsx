@@ -59,7 +59,7 @@ function Nearest({ session: { sizing, head }, failure }: Props & { failure: Fail
   return (
     <>
       {found.offers.map(([name, value]) => (
-        <button type="button" key={name + value} class="button small" onClick={() => sizing.choose(name, value)}>
+        <button type="button" key={name + value} class="button small" onClick={() => sizing.choose([name], value)}>
           {name} = {value}
         </button>
       ))}

@@ -62,8 +62,8 @@ function apply(program: Program, step: Step, results: Result[], sizes: Sizes): R
     const product = Math.fround(Math.fround(Number(results[step[1]])) * step[2]);
     return Number.isFinite(product) ? BigInt(Math.trunc(product)) : undefined;
   }
-  const [op, ...operands] = step;
-  const args = operands.map((operand) => results[operand]);
+  const op = step[0];
+  const args = step.slice(1).map((operand) => results[operand as number]);
   const open = args.includes(undefined);
   if (op === "if") return args[0] === undefined ? undefined : args[args[0] ? 1 : 2];
   if (op === "and") return args.includes(0n) ? 0n : open ? undefined : 1n;

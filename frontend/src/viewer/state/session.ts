@@ -77,6 +77,8 @@ export class Session {
 
   private async find(query: string): Promise<number[]> {
     const details = await this.parts.allDetails();
+    // While the parts load, each key typed starts a search.
+    if (query !== this.store.view.peek().query) return [];
     const results = this.sizing.results.peek();
     return search(this.graph, details, query, (step) => results[step]);
   }

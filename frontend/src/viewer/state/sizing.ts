@@ -51,10 +51,13 @@ export class Sizing {
   }
 
   /** Choosing a size turns the labels to numbers, so that its effect shows. */
-  choose(name: string, size: number | undefined): void {
+  choose(names: string[], size: number | undefined): void {
     const { sizes, why } = this.store.view.peek();
-    const { [name]: _, ...others } = sizes;
-    const changed = size === undefined ? others : { ...sizes, [name]: size };
+    const changed = { ...sizes };
+    for (const name of names) {
+      if (size === undefined) delete changed[name];
+      else changed[name] = size;
+    }
     this.store.adjust({ sizes: changed, numbers: true, why: why === "failure" ? undefined : why });
   }
 }
