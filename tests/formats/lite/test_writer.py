@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from shapelens import formats
+from shapelens.formats.lite.buffer import opened
 from shapelens.formats.output import WriteError
 from shapelens.ir.graph import Declared
 from shapelens.types import FLOAT32
@@ -32,6 +33,17 @@ def test_shapes_are_replaced_added_and_removed_and_nothing_else_changes(tmp_path
     for each in (*before["allTensors"], *after["allTensors"]):
         each.pop("dims", None)
     assert after == before
+
+
+def test_a_table_that_tensors_share_is_copied_before_it_changes(tmp_path):
+    source = save(tmp_path / "in.ms", graph([tensor(1, 4)] * 3, [node("Abs", [at], [at + 1]) for at in range(2)]))
+    data = bytearray(source.read_bytes())
+    with opened(source) as buffer:
+        vector = buffer.graph["allTensors"]
+        struct.pack_into("<I", data, vector + 12, buffer.item(vector, 1) - (vector + 12))
+    source.write_bytes(data)
+    model = written(formats.read(source), tmp_path / "out.ms", t0=(1, 4), t1=(5, 4), t2=(1, 4))
+    assert [model.declared[name].shape for name in "012"] == [(1, 4), (5, 4), (1, 4)]
 
 
 def test_external_weights_are_copied_under_the_outputs_name(tmp_path):

@@ -20,30 +20,42 @@ _FLAGS = {
 }
 
 
-def place(builder: Builder, kind: str, value: Any) -> int:
-    """Gives the distance of what was placed from the end of the buffer."""
+class Placed(int):
+    """The distance of something from the end of the buffer. As a field's value, it is shared and not placed again."""
+
+
+def place(builder: Builder, kind: str, value: Any) -> Placed:
+    return value if type(value) is Placed else Placed(_place_new(builder, kind, value))
+
+
+def _place_new(builder: Builder, kind: str, value: Any) -> Any:
     if kind == "str":
-        return int(builder.CreateString(value))
+        return builder.CreateString(value)
     if kind == "[u8]":
-        return int(builder.CreateByteVector(value))
+        return builder.CreateByteVector(value)
     if kind.startswith("["):
         return _vector(builder, kind[1:-1], value)
-    present = {field: value[name] for name, field in fields_of(kind).items() if name in value}
-    children = {
-        field: place(builder, OPERATORS[value["tag"]] if field.kind == "union" else field.kind, child)
-        for field, child in present.items()
-        if field.kind not in SCALARS
-    }
-    builder.StartObject(len(fields_of(kind)))
-    for field, scalar in present.items():
-        if field in children:
-            builder.PrependUOffsetTRelativeSlot(field.slot, children[field], 0)
-        else:
-            builder.PrependSlot(_FLAGS[field.kind], field.slot, scalar, field.default)
-    return int(builder.EndObject())
+    return _table(builder, kind, value)
 
 
-def _vector(builder: Builder, item: str, values: Any) -> int:
+def _table(builder: Builder, kind: str, table: dict[str, Any]) -> Any:
+    fields, scalars, children = fields_of(kind), [], []
+    for name, value in table.items():
+        field = fields[name]
+        if field.kind not in SCALARS:
+            child = OPERATORS[table["tag"]] if field.kind == "union" else field.kind
+            children.append((field.slot, place(builder, child, value)))
+        elif value != field.default:
+            scalars.append((_FLAGS[field.kind], field.slot, value, field.default))
+    builder.StartObject(len(fields))
+    for slot, distance in children:
+        builder.PrependUOffsetTRelativeSlot(slot, int(distance), 0)
+    for scalar in scalars:
+        builder.PrependSlot(*scalar)
+    return builder.EndObject()
+
+
+def _vector(builder: Builder, item: str, values: Any) -> Any:
     if item in SCALARS:
         builder.StartVector(SCALARS[item].size, len(values), SCALARS[item].size)
         for value in reversed(values):
@@ -53,4 +65,4 @@ def _vector(builder: Builder, item: str, values: Any) -> int:
         builder.StartVector(4, len(tables), 4)
         for table in reversed(tables):
             builder.PrependUOffsetTRelative(table)
-    return int(builder.EndVector())
+    return builder.EndVector()

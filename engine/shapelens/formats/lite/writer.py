@@ -75,7 +75,7 @@ def _new_shapes(model: Model, original: Model, buffer: Buffer, builder: Builder)
             copied[index] = dims
     copies = buffer.values("Tensor", [tables.positions[index] for index in copied])
     for (index, dims), copy in zip(copied.items(), copies, strict=True):
-        yield vector + 4 + 4 * index, place(builder, "Tensor", copy | {"dims": dims})
+        yield vector + 4 + 4 * index, place(builder, "Tensor", copy | {"dims": placed_dims(dims)})
 
 
 def _dims(declared: Declared | None) -> tuple[int, ...]:
