@@ -33,6 +33,21 @@ any other operator. Its results are unknown, or the file's own and marked `store
 [The Python API](python.md) shows how to register a rule.
 
 `python -m verify.operator_coverage --write` generates this page.
+
+## Where a verdict differs from a runtime's
+
+A file does not say which device or release will run it. A size is refused if it has no meaning, and accepted if some
+device or release gives it one.
+
+| Operator | shapelens | The runtime |
+| --- | --- | --- |
+| MindIR BatchMatMul whose batches broadcast | Accepts it | Refuses it on CPU and GPU |
+| Lite Where and PowFusion whose operands broadcast | Accepts them | 2.0 refuses most, and gives some another shape |
+| Lite Gather past the end of its table | Refuses it | 2.0 runs it; later kernels return an error |
+| Lite convolutions and pools whose window does not fit | Refuses them | 2.0 gives one position |
+| Lite Split and SpaceToBatchND that leave a remainder | Refuses them | 2.0 drops the remainder |
+| ONNX and Lite Reshape to a computed size of 0 | The contract rules it out | Takes the input's size on that axis |
+| Gradient and sparse operators whose operands do not match | Accepts some | Refuses more |
 """
 
 

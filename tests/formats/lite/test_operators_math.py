@@ -20,6 +20,9 @@ BEST = {"axis": 1, "top_k": 1, "keep_dims": False, "out_max_value": False}
         ("Where", ["bool[n,1]", "3", ""], {}, "n,3"),
         ("Select", ["bool[]", "n", "2", "n", "2"], {"outputs": 2}, "n; 2"),
         ("MatMulFusion", ["b,n,8", "int8[8,4]", "4"], UPRIGHT, "b,n,4"),
+        ("MatMulFusion", ["8", "b,8,4"], UPRIGHT, "b,1,4"),
+        ("MatMulFusion", ["8", "8"], UPRIGHT, "float32[]"),
+        ("ArgMaxFusion", ["n,2"], BEST | {"top_k": 3}, "error: k is 3, but axis 1 has only 2 elements"),
         ("MatMulFusion", ["2,n,8", "6,8,4"], UPRIGHT, "6,n,4"),
         (
             "MatMulFusion",

@@ -71,6 +71,7 @@ END = 2**63 - 1
         ("Gather", ["int64[3]=n,c,h", "int64[1]=0"], {}, "int64[1]=n"),
         ("Gather", ["n,9,4", "int64[a,b]"], {"axis": 1}, "n,a,b,4"),
         ("Gather", ["3,4", (0, 3)], {}, "error: index 3 is out of range on axis 0, which has size 3"),
+        ("com.microsoft:TorchEmbedding", ["50,8", "int64[n,s]"], {}, "n,s,8"),
         ("GatherElements", ["n,9", "int64[n,k]"], {"axis": 1}, "n,k"),
         ("GatherND", ["n,h,w", "int64[n,k,1]"], {"batch_dims": 1}, "n,k,w"),
         ("com.microsoft:GatherBlockQuantized", ["uint8[9,16]", "int64[n]", "float16[9,1]"], {}, "float16[n,32]"),

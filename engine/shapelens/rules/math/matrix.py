@@ -68,7 +68,12 @@ def matmul(
 def repeating_matmul(
     ctx: Context, a: Tensor, b: Tensor, transpose_a: bool, transpose_b: bool, bias: Tensor | None, typing: Typing
 ) -> Tensor:
-    """On each batch axis the smaller operand is repeated, so its size need only divide the other's."""
+    """On each batch axis the smaller operand is repeated, so its size need only divide the other's.
+
+    A vector times a matrix stays a row.
+    """
+    if a.dims is not None and b.dims is not None and a.rank == 1 < b.rank:
+        a = a.with_shape((1, *a.dims))
     for axis in range(-3, -1 - min(len(a.dims or ()), len(b.dims or ())), -1):
         left, right = a.shape[axis], b.shape[axis]
         if broadcastable(left, right) is not True:

@@ -143,6 +143,9 @@ def top_positions(
     """The positions of `count` extremes, or their values, or with two outputs both."""
     axis = ctx.axis(axis, x.rank)
     values = reduce(ctx, x, lift(axis), needs_elements=True)
+    ctx.require(
+        count == 1 or ge(x.shape[axis], count), "k is {}, but axis {} has only {} elements", count, axis, x.shape[axis]
+    )
     if count != 1 or keep:
         values = x.with_size(axis, count)
     if ctx.outputs > 1:

@@ -7,6 +7,7 @@ COMBINES = Attr("reduction").via(lambda reduction: reduction != "none")
 
 bind = TABLE.binder("indexing")
 bind("Gather", gathering.gather, axis=AXIS)
+bind("com.microsoft:TorchEmbedding", gathering.embed)
 bind("GatherElements", gathering.gather_elements, axis=AXIS)
 bind("GatherND com.microsoft:GatherND", gathering.gather_nd, batch_axes=Attr("batch_dims"))
 bind("com.microsoft:GatherBlockQuantized", gathering.gather_quantised, axis=Attr("gather_axis"), bits=Attr("bits"))
