@@ -13,6 +13,7 @@ import importlib
 import os
 import random
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -79,7 +80,9 @@ def fuzz(target, seconds_or_file):
 
     # libFuzzer ends the process without running Python's clean-up, so one folder is used again and again.
     folder = FINDINGS / target
-    (corpus := folder / "corpus").mkdir(parents=True, exist_ok=True)
+    # A corpus that was kept would soon take a run's whole time to replay.
+    shutil.rmtree(corpus := folder / "corpus", ignore_errors=True)
+    corpus.mkdir(parents=True)
     # Coverage of the reader and the interpreter guides the search. The rules and reports run too, at their own speed.
     with atheris.instrument_imports(include=["shapelens"]):
         for module in ("analysis", TARGETS[target]):

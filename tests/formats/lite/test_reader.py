@@ -39,6 +39,8 @@ def test_every_operator_reads_with_its_defaults(load):
     [
         ("MaxPoolFusion", {"kernel_size": [2, 3], "pad_mode": 1}, {"kernel_size": (2, 3), "pad_mode": "SAME"}),
         ("Resize", {"method": -1, "nearest_mode": 9}, {"method": "UNKNOWN", "nearest_mode": "9"}),
+        ("ArgMinFusion", {}, {"top_k": 1}),
+        ("Activation", {"activation_type": 27, "beta": 0.5}, {"activation_type": "CELU", "beta": 0.5}),
         ("PadFusion", {"paddings": {"data": [{"data": [1, 2]}, {}]}}, {"paddings": ((1, 2), ())}),
         ("Custom", {"type": "mine", "attr": [{"name": "a", "data": b"\1"}]}, {"type": "mine", "attr": {"a": b"\1"}}),
     ],

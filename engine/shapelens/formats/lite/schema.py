@@ -59,6 +59,7 @@ _ENUMS = {
 }
 ENUMS = {enum: dict(enumerate(names.split())) for enum, names in _ENUMS.items()}
 ENUMS["ResizeMethod"][-1] = "UNKNOWN"
+ENUMS["ActivationType"] |= {27: "CELU", 40: "UNKNOWN"}
 
 _OPERATOR_LINES = Path(__file__).with_name("primitives.txt").read_text("ascii").replace("\n    ", " ").splitlines()
 _OPERATOR_ROWS = [f"{line} ".split(" ", 2) for line in _OPERATOR_LINES if not line.startswith("#")]
