@@ -13,7 +13,7 @@ from shapelens import progress
 from shapelens.collector import collector_paused
 from shapelens.errors import ModelFileError
 from shapelens.formats.detect import ARCHIVES, FORMATS, kind_of
-from shapelens.formats.wire import MAX_NODES, too_many_nodes
+from shapelens.formats.limits import MAX_NODES, too_many_nodes
 from shapelens.ir.data import TensorData, Weight
 from shapelens.ir.graph import Model
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from shapelens.errors import ModelFileError
+from shapelens.formats.limits import MAX_NODES, too_many_nodes
 from shapelens.ir.data import INLINE_BYTES, FileRange
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ MAX_GRAPH_BYTES = 1 << 30
 """The most that a file may hold besides its weights."""
 MAX_DEPTH = 100
 """The protobuf package's own limit."""
-MAX_NODES = 2_000_000
 
 VARINT, DELIMITED = 0, 2
 _PAYLOAD_BYTES = {1: 8, 3: 0, 4: 0, 5: 4}
@@ -52,10 +52,6 @@ def content_of(field: bytes) -> Piece:
         return field
     _, offset, length = _RANGE.unpack_from(field)
     return FileRange(Path(os.fsdecode(field[_RANGE.size :])), offset, length)
-
-
-def too_many_nodes(path: Path) -> ModelFileError:
-    return ModelFileError(f"{path.name} has more than the limit of {MAX_NODES:,} nodes; export it in parts.")
 
 
 def too_deep() -> ModelFileError:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from shapelens.errors import ModelFileError
 from shapelens.formats.beside import DataFiles
+from shapelens.formats.limits import MAX_NODES, too_many_nodes
 from shapelens.formats.lite import tensors
 from shapelens.formats.lite.buffer import Buffer, Damaged, Tables, opened
 from shapelens.formats.lite.dtypes import TENSOR_LIST
@@ -17,7 +18,6 @@ from shapelens.formats.lite.primitives import operators_at
 from shapelens.formats.lite.quantisation import quantisations
 from shapelens.formats.lite.schema import IDENTIFIER, enum_name
 from shapelens.formats.order import in_dependency_order, order_closures
-from shapelens.formats.wire import MAX_NODES, too_many_nodes
 from shapelens.ir.data import Weight
 from shapelens.ir.graph import CALL, Declared, Function, Model, Node, Operator
 

@@ -13,6 +13,7 @@ from pathlib import Path, PureWindowsPath
 
 from flatbuffers import Builder, packer
 
+from shapelens.formats.limits import MAX_FILE_BYTES
 from shapelens.formats.lite.buffer import Buffer, Tables, opened
 from shapelens.formats.lite.builder import place
 from shapelens.formats.lite.dtypes import TENSOR_LIST
@@ -108,7 +109,7 @@ def _patched(source: FileRange, builder: Builder, targets: dict[int, int]) -> It
     builder.Finish(place(builder, "Vec", {}))
     appended = bytes(-source.length % _ALIGNMENT) + bytes(builder.Output())
     end = source.length + len(appended)
-    if end > _MAX_INT32:
+    if end > MAX_FILE_BYTES:
         raise WriteError("With its shapes the model would pass the 2 GB that a .ms file can hold; convert it again.")
     copied = 0
     for pointer, distance in sorted(targets.items()):

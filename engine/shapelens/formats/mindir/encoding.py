@@ -1,4 +1,4 @@
-"""Encodes attribute values and stored shapes: typed, or as the strings of releases up to 1.6."""
+"""Encodes attribute values: typed, or as the strings of releases up to 1.6."""
 
 from __future__ import annotations
 
@@ -8,18 +8,16 @@ from typing import Any
 from shapelens import types
 from shapelens.formats.mindir.attributes import PLAIN_STRINGS, PLAIN_VALUES, scalar_fields
 from shapelens.formats.mindir.dtypes import DATA_TYPE_OF
-from shapelens.formats.mindir.schema import FREE_RANK, FREE_SIZE, SCHEMA, STORED_SHAPE, Kind
-from shapelens.formats.mindir.stored import OTHER, abstract
+from shapelens.formats.mindir.schema import SCHEMA, STORED_SHAPE, Kind
 from shapelens.formats.output import WriteError
 from shapelens.formats.protobuf import Message
 from shapelens.formats.wire import placeholder
 from shapelens.ir.data import TensorData
-from shapelens.ir.graph import Attribute, Declared, Functor
+from shapelens.ir.graph import Attribute, Functor
 from shapelens.ir.values import Monad, Scalar
 from shapelens.types import Compound, DType
 
 FIRST_TYPED_RELEASE = 107
-_FIRST_RELEASE_WITH_SCALARS = 200
 _SHAPE_FUNCTOR = 1
 _SCALAR_KINDS = {bool: Kind.BOOL, int: Kind.INT64, float: Kind.FLOAT, str: Kind.STRING, bytes: Kind.STRING}
 
@@ -33,71 +31,6 @@ def encode_attribute(name: str, value: Attribute, release: int) -> bytes:
         _put_typed(attribute, value)
     encoded: bytes = attribute.SerializeToString()
     return encoded
-
-
-def encode_stored_shape(declared: Declared, before: bytes | None, release: int) -> bytes | None:
-    """`before` is the file's own, from which closures and reference keys are kept. None if it cannot be said."""
-    attribute = SCHEMA.parse("Attr", before or b"")
-    if before and abstract(attribute) == declared:
-        return before
-    if release < FIRST_TYPED_RELEASE:
-        attribute.Clear()
-        attribute.ref_attr_name = f"shape:{_spell_shape(declared, attribute)}"
-    else:
-        attribute.name = STORED_SHAPE
-        if not put_abstract(attribute, declared, release):
-            return None
-    encoded: bytes = attribute.SerializeToString()
-    return encoded
-
-
-def put_abstract(attribute: Message, declared: Declared, release: int) -> bool:
-    """Makes a typed attribute say `declared`, and tells whether it could."""
-    if attribute.type and abstract(attribute) == declared:
-        return True
-    kind = declared.kind
-    if kind == "scalar" and release < _FIRST_RELEASE_WITH_SCALARS:
-        return bool(attribute.type)
-    if kind not in ("tuple", "list"):
-        attribute.ClearField("values")
-        attribute.ClearField("seq_info")
-    if kind in ("tensor", "scalar") and declared.dtype in DATA_TYPE_OF:
-        attribute.type = Kind.TENSORS if kind == "tensor" else Kind.SCALAR
-        put_tensor_type(first_of(attribute.tensors), declared)
-        return True
-    attribute.ClearField("tensors")
-    if kind in ("monad", "none"):
-        attribute.type = Kind.U_MONAD if kind == "monad" else Kind.NONE
-        return True
-    if kind not in ("tuple", "list"):
-        return False
-    attribute.type = Kind.LIST if kind == "list" else Kind.TUPLE
-    attribute.seq_info.is_dyn_len = declared.items is None
-    items = declared.items or ()
-    if len(attribute.values) != len(items):
-        del attribute.values[:]
-        attribute.values.extend(SCHEMA["Attr"]() for _ in items)
-    if declared.items is None:
-        return put_abstract(attribute.seq_info.tuple_elem_item, declared.element or OTHER, release)
-    attribute.seq_info.ClearField("tuple_elem_item")
-    return all(put_abstract(value, item, release) for value, item in zip(attribute.values, items, strict=True))
-
-
-def put_tensor_type(tensor: Message, declared: Declared) -> None:
-    if declared.kind == "scalar":
-        tensor.dims[:] = [0]
-    elif declared.shape is None:
-        tensor.dims[:] = [FREE_RANK]
-    else:
-        tensor.dims[:] = [size if isinstance(size, int) else FREE_SIZE for size in declared.shape]
-    if declared.dtype:
-        tensor.data_type = data_type(declared.dtype)
-    tensor.ClearField("min_dims")
-    tensor.ClearField("max_dims")
-
-
-def first_of(messages: Message) -> Message:
-    return messages[0] if messages else messages.add()
 
 
 def data_type(dtype: DType | None) -> int:
@@ -199,21 +132,3 @@ def _spell_sequence(value: Attribute, attribute: Message) -> str:
         return f"{'List' if isinstance(value, list) else 'Tuple'}[{items}],"
     _put_leaf(attribute, value, in_sequence=True)
     return f"value{len(attribute.tensors or getattr(attribute, scalar_fields(attribute.type)[1]))},"
-
-
-def _spell_shape(declared: Declared, attribute: Message) -> str:
-    if declared.items is not None:
-        items = "".join(_spell_shape(item, attribute) for item in declared.items)
-        return f"{declared.kind.title()}[{items}],"
-    if declared.kind == "tensor":
-        name = f"shape{len(attribute.tensors) + 1}"
-        put_tensor_type(attribute.tensors.add(name=name), declared)
-        return f"{name},"
-    return f"{denotation(declared)},"
-
-
-def denotation(declared: Declared) -> str:
-    """MindSpore's name for the type of a value that is not a tensor."""
-    if declared.kind == "scalar" and declared.dtype:
-        return declared.dtype.id
-    return {"monad": "UMonadType", "none": "TypeNone", "tuple": "Tuple", "list": "List"}.get(declared.kind, "Function")

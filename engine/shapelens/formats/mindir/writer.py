@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from shapelens.formats.mindir import encoding
-from shapelens.formats.mindir.encoding import FIRST_TYPED_RELEASE
+from shapelens.formats.limits import MAX_FILE_BYTES
+from shapelens.formats.mindir.encoding import FIRST_TYPED_RELEASE, data_type, encode_attribute
 from shapelens.formats.mindir.reader import Spelling, release_of
 from shapelens.formats.mindir.schema import REFERENCE, SCHEMA
-from shapelens.formats.mindir.stored import input_type, is_stored_shape
+from shapelens.formats.mindir.stored import is_stored_shape
+from shapelens.formats.mindir.storing import encode_stored_shape, put_input_type
 from shapelens.formats.output import Output, WriteError
 from shapelens.formats.protobuf import Message
 from shapelens.formats.wire import Piece, pieces_of, placeholder, size_of
@@ -19,7 +20,6 @@ from shapelens.ir.graph import CALL, CONSTANT, Declared, Function, Model, Node, 
 
 SPLIT_BYTES = 1 << 30
 """Above this, weights go to data files of about this size, as in MindSpore's own exports."""
-MAX_FILE_BYTES = (1 << 31) - 1
 
 _ALIGNMENT = 64
 _DATA_FILE_HEADER = b"\x01".ljust(_ALIGNMENT, b"\0")
@@ -58,7 +58,7 @@ def _add_weight(graph: Message, weight: Weight, model: Model) -> Message | None:
     tensor.name = weight.name
     tensor.dims[:] = weight.data.shape
     if weight.data.dtype or weight.source is None:
-        tensor.data_type = encoding.data_type(weight.data.dtype)
+        tensor.data_type = data_type(weight.data.dtype)
     tensor.ClearField("raw_data")
     tensor.ClearField("external_data")
     return tensor
@@ -134,20 +134,8 @@ class _Writer:
 
     def _value_info(self, name: str, info: Message) -> None:
         info.name = name
-        declared = self.model.declared.get(name)
-        if declared is None or declared == input_type(info):
-            return
-        if declared.kind == "tensor":
-            info.ClearField("denotation")
-            info.ClearField("attr_info")
-            encoding.put_tensor_type(encoding.first_of(info.tensor), declared)
-            return
-        info.ClearField("tensor")
-        info.denotation = encoding.denotation(declared)
-        if self.release < FIRST_TYPED_RELEASE:
-            info.attr_info.ParseFromString(encoding.encode_stored_shape(declared, None, self.release))
-        elif not encoding.put_abstract(info.attr_info, declared, self.release):
-            info.ClearField("attr_info")
+        if (declared := self.model.declared.get(name)) is not None:
+            put_input_type(info, declared, self.release)
 
     def _node(self, node: Node, message: Message) -> None:
         source: Any = node.source
@@ -178,7 +166,7 @@ class _Writer:
                 self.is_shape[encoded] = is_stored_shape(SCHEMA.parse("Attr", encoded))
         key = declared, next(filter(self.is_shape.get, attributes), None)
         if key not in self.shapes:
-            self.shapes[key] = encoding.encode_stored_shape(*key, self.release)
+            self.shapes[key] = encode_stored_shape(*key, self.release)
         return self.shapes[key]
 
     def _spelling(self, op: Operator, before: str) -> Spelling:
@@ -194,7 +182,7 @@ class _Writer:
             if own is not None and own.op_type == op.name and tuple(own.attribute) == attributes:
                 reference = before
         else:
-            attributes = tuple(encoding.encode_attribute(*item, self.release) for item in op.attributes.items())
+            attributes = tuple(encode_attribute(*item, self.release) for item in op.attributes.items())
             if op.name == CONSTANT or self.release < FIRST_TYPED_RELEASE:
                 return Spelling(op.name, attributes)
             names = (f"{op.name}:new{number}" for number in self.numbers)
