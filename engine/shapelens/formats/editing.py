@@ -16,11 +16,9 @@ from shapelens.ir.data import TensorData
 from shapelens.ir.graph import Attribute, Function, Model, Node, Operator
 from shapelens.ir.values import Tensor, Value
 
-EDITABLE = ("mindir", "onnx")
-
 
 def editor_for(model: Model) -> Editor:
-    if model.format not in EDITABLE:
+    if not model.operators.takes_new_nodes:
         raise RequestError(
             "Only the sizes of a MindSpore Lite model can be changed; edit its source model and convert that again."
         )

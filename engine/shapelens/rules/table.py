@@ -116,7 +116,7 @@ class OperatorTable:
     """The rows in the modules of `package`, which are imported at the first look-up."""
 
     def __init__(
-        self, package: str, *, packs_outputs: bool = False, checks_declared: bool = False, takes_empty: bool = True
+        self, package: str, *, packs_outputs: bool = False, checks_declared: bool = False, for_device: bool = False
     ) -> None:
         self._package = package
         self._loaded = False
@@ -126,8 +126,10 @@ class OperatorTable:
         """Several results are one tuple, in a node's only output."""
         self.checks_declared = checks_declared
         """The runtime refuses inputs, and stored dtypes, that differ from what the file declares."""
-        self.takes_empty = takes_empty
+        self.takes_empty = not for_device
         """The runtime lets an input have a size of 0."""
+        self.takes_new_nodes = not for_device
+        """A transform may add nodes. A converter's output is instead made again from its source."""
 
     def binder(self, family: str) -> Binder:
         def bind(

@@ -17,7 +17,9 @@ _COMPILER_MARKS = "фΦ"
 class Labels:
     """Inputs of the model and weights have unique labels. Other values are told apart by their number."""
 
-    def __init__(self, functions: list[Function], weights: list[str]) -> None:
+    def __init__(self, functions: list[Function], weights: list[str], inputs: dict[str, str]) -> None:
+        """`inputs` has the labels of those inputs whose names do not hold them."""
+        self._inputs = inputs
         self._functions = functions
         self._weights = weights
 
@@ -37,7 +39,7 @@ class Labels:
 
     @cached_property
     def _given(self) -> dict[str, str]:
-        values = {name: _local(name) for name in (*self._functions[0].inputs, *self._weights)}
+        values = {name: self._inputs.get(name) or _local(name) for name in (*self._functions[0].inputs, *self._weights)}
         functions = {function.name: _function_label(function.name) for function in self._functions}
         return _distinct(functions) | _distinct(values)
 

@@ -7,6 +7,8 @@ an operator keeps a `Spelling`.
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +25,7 @@ from shapelens.formats.protobuf import Message
 from shapelens.formats.wire import read_message
 from shapelens.ir.data import TensorData, Weight
 from shapelens.ir.graph import CALL, CONSTANT, Attribute, Declared, Function, Model, Node, Operator
+from shapelens.rules.table import OperatorTable
 
 _UNRESOLVED = ("REF::MetaFuncGraph::", "REF::ClassType::")
 _EARLIEST_RELEASE = {1: 107, 2: 203, 3: 205}
@@ -41,28 +44,41 @@ def read(path: Path) -> Model:
     if message.HasField("little_endian") and not message.little_endian:
         raise ModelFileError(f"{path.name} was written on a big-endian machine; export it on a little-endian one.")
     graphs = [message.graph, *message.functions]
-    operators = _Operators(message)
+    converted = is_converted(message)
+    operators = _Operators(message, converted)
     functions = [_function(graph, operators) for graph in graphs]
     data_files = DataFiles(path)
-    weights = [_weight(tensor, data_files) for graph in graphs for tensor in graph.parameter]
+    weights = [_weight(tensor, data_files, converted) for graph in graphs for tensor in graph.parameter]
     weights += [_map_weight(table) for graph in graphs for table in graph.map_parameter]
     link(functions, weights, path.name)
     inputs: dict[str, Declared] = {
         info.name: declared for graph in graphs for info in graph.input if (declared := input_type(info))
     }
+    named = {info.name: info.tensor[0].name for info in message.graph.input if converted and info.tensor}
     return Model(
         format="mindir",
-        operators=TABLE,
+        operators=_converted_table() if converted else TABLE,
         main=functions[0],
         functions={function.name: function for function in functions},
         weights={weight.name: weight for weight in weights},
-        declared=StoredTypes(inputs, functions),
-        label=Labels(functions, [weight.name for weight in weights]),
+        declared=StoredTypes(inputs, functions, blanks=converted),
+        label=Labels(functions, [weight.name for weight in weights], named),
         metadata=_metadata(message),
         files=(path, *data_files.found),
         missing_files=tuple(data_files.missing),
         source=message,
     )
+
+
+def is_converted(message: Message) -> bool:
+    """MindSpore Lite's converter wrote the file, and noted the framework of its source."""
+    return any(SCHEMA.parse("Attr", encoded).name == "fmk" for encoded in message.graph.attribute)
+
+
+def _converted_table() -> OperatorTable:
+    from shapelens.formats.mindir import converted
+
+    return converted.TABLE
 
 
 def release_of(message: Message) -> int:
@@ -75,7 +91,8 @@ def release_of(message: Message) -> int:
 class _Operators:
     """Makes one `Operator` for each distinct name and attributes."""
 
-    def __init__(self, message: Message) -> None:
+    def __init__(self, message: Message, converted: bool) -> None:
+        self._converted = converted
         self._version = release_of(message)
         self._shared: dict[tuple[str, tuple[bytes, ...]], Operator] = {}
         self._is_shape: dict[bytes, bool] = {}
@@ -90,7 +107,8 @@ class _Operators:
     def shared(self, name: str, op_type: str, attributes: tuple[bytes, ...]) -> Operator:
         operator = self._shared.get((name, attributes))
         if operator is None:
-            decoder = _constant_value if name == CONSTANT else _attributes
+            own = partial(_converted_attributes, name, self._version) if self._converted else _attributes
+            decoder = _constant_value if name == CONSTANT else own
             operator = Operator(name, decoder, version=self._version, source=Spelling(op_type, attributes))
             self._shared[name, attributes] = operator
         return operator
@@ -106,6 +124,12 @@ class _Operators:
 
 def _attributes(spelling: Spelling) -> dict[str, Attribute]:
     return decode_attributes(spelling.attributes)
+
+
+def _converted_attributes(name: str, version: int, spelling: Spelling) -> Mapping[str, Attribute]:
+    from shapelens.formats.mindir.converted import as_in_lite
+
+    return as_in_lite(Operator(name, _attributes(spelling), version=version))
 
 
 def _constant_value(spelling: Spelling) -> dict[str, Attribute]:
@@ -138,12 +162,13 @@ def _function(graph: Message, operators: _Operators) -> Function:
     return Function(graph.name, inputs, nodes, tuple(info.name for info in graph.output), graph)
 
 
-def _weight(tensor: Message, data_files: DataFiles) -> Weight:
+def _weight(tensor: Message, data_files: DataFiles, converted: bool) -> Weight:
     content = None
     if tensor.HasField("external_data"):
         where = tensor.external_data
         content = data_files.content(where.location, where.offset, where.length)
-    return Weight(tensor.name, tensor_data(tensor, content), mutable=True, source=tensor)
+    # The converter makes a parameter of every constant.
+    return Weight(tensor.name, tensor_data(tensor, content), mutable=not converted, source=tensor)
 
 
 def _map_weight(table: Message) -> Weight:

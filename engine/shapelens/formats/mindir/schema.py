@@ -12,7 +12,7 @@ SCHEMA = Schema(
             12 primitives Primitive*, 13 mind_ir_version int64, 14 user_info Entry*""",
         "Entry": "1 key bytes, 2 value bytes",
         "Graph": """1 node Node*, 2 name string, 3 parameter Tensor*, 5 input ValueInfo*, 6 output ValueInfo*,
-            10 map_parameter MapTensor*""",
+            8 attribute Attr* lazy, 10 map_parameter MapTensor*""",
         "Node": """1 input string*, 2 output string*, 3 name string, 4 op_type string, 5 attribute Attr* lazy,
             7 domain string""",
         "Primitive": "1 name string, 2 op_type string, 3 attribute Attr* lazy, 5 prim_type int32",

@@ -27,7 +27,9 @@ _TYPE_NAMES = {"UMonadType": MONAD, "IOMonadType": MONAD, "TypeNone": NONE} | {
 class StoredTypes(Mapping[str, Declared]):
     """Decodes a node's stored shape when it is asked for, and each distinct one once."""
 
-    def __init__(self, inputs: dict[str, Declared], functions: list[Function]) -> None:
+    def __init__(self, inputs: dict[str, Declared], functions: list[Function], *, blanks: bool = False) -> None:
+        """With `blanks`, no dimensions may also mean that the writer did not know them."""
+        self._blanks = blanks
         self._inputs = inputs
         self._functions = functions
         self._decoded: dict[bytes, Declared | None] = {}
@@ -46,6 +48,8 @@ class StoredTypes(Mapping[str, Declared]):
                         decoded[encoded] = _stored_shape(encoded)
                     if declared := decoded[encoded]:
                         found[node.outputs[0]] = declared
+        if self._blanks:
+            return {name: each for name, each in found.items() if name in self._inputs or not _is_blank(each)}
         return found
 
     def __getitem__(self, name: str) -> Declared:
@@ -59,6 +63,10 @@ class StoredTypes(Mapping[str, Declared]):
 
     def __len__(self) -> int:
         return len(self._all)
+
+
+def _is_blank(declared: Declared) -> bool:
+    return declared.shape == () or any(map(_is_blank, declared.items or ()))
 
 
 def is_stored_shape(attribute: Message) -> bool:

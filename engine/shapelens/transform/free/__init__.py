@@ -11,14 +11,14 @@ from shapelens.analysis.baked.sizes import Freed
 from shapelens.analysis.contract import in_force
 from shapelens.analysis.general import input_sizes
 from shapelens.errors import RequestError
-from shapelens.formats.editing import EDITABLE, editor_for
+from shapelens.formats.editing import editor_for
 from shapelens.symbolic import Symbol, symbols_of
 from shapelens.transform.free.rewrites import CannotFree, apply, blame
 from shapelens.transform.inlining import with_calls_expanded
 
 __all__ = ["CannotFree", "free_baked_sizes"]
 
-_NOT_EDITABLE = "it holds the old size, and a .ms file cannot be rewritten; free its source model and convert that"
+_NOT_EDITABLE = "it holds the old size, and Lite's files cannot be rewritten; free its source model and convert that"
 
 
 def free_baked_sizes(analysis: Analysis) -> tuple[Analysis, list[str]]:
@@ -30,7 +30,7 @@ def free_baked_sizes(analysis: Analysis) -> tuple[Analysis, list[str]]:
         return _freed(analysis, old)
     except CannotFree:
         # Each call of a local function may need another rewrite, so each gets a copy of its own.
-        may_change = analysis.model.format in EDITABLE and not analysis.sets_data_sizes
+        may_change = analysis.model.operators.takes_new_nodes and not analysis.sets_data_sizes
         expanded = with_calls_expanded(editor_for(analysis.model)) if may_change else None
         if expanded is None:
             raise
@@ -44,7 +44,7 @@ def _freed(analysis: Analysis, old: dict[Symbol, int]) -> tuple[Analysis, list[s
         raise blame(model, findings.obstacle)
     sentences: list[str] = []
     if first := next((node for each in findings.rewrites.values() for node, _ in each), None):
-        if model.format not in EDITABLE:
+        if not model.operators.takes_new_nodes:
             raise blame(model, Obstacle(findings.sizes, first, _NOT_EDITABLE))
         model, sentences = apply(editor_for(model), findings)
         analysis = analyse(model, analysis.request)

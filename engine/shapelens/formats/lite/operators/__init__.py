@@ -2,4 +2,4 @@
 
 from shapelens.rules.table import OperatorTable
 
-TABLE = OperatorTable(__name__, takes_empty=False)
+TABLE = OperatorTable(__name__, for_device=True)
