@@ -5,7 +5,7 @@ from onnx import helper, numpy_helper
 
 from shapelens import RequestError, load
 from shapelens.ir.data import TensorData, Weight
-from shapelens.reports.cost import cost_json, parse_bytes
+from shapelens.reports.cost import cost_json, cost_text, parse_bytes
 from shapelens.symbolic import evaluate
 from shapelens.types import FLOAT32
 from tests.flow_graphs import COUNTED, branch, from_data, is_long, keep, loop
@@ -154,3 +154,15 @@ def test_a_constant_vector_is_learned_unless_it_is_a_table_to_spread(use, learne
     vector = constant("c", f"float32[40]={','.join(['0.5'] * 40)}")
     main = function("main(x) -> y", vector, "size = Shape x", use, format="onnx")
     assert analysed(model("onnx", main, x="n,40")).cost.total.parameters == learned
+
+
+def test_quantising_leaves_the_count_of_parameters_as_it_was():
+    plain, quantised = (load(model_path(f"onnx/net_resnet_{kind}")).symbolic() for kind in ("script", "quantised"))
+    assert quantised.cost.total.parameters == plain.cost.total.parameters
+
+
+def test_the_text_scales_a_single_term_and_drops_a_peak_that_only_an_empty_batch_has():
+    lines = "a = Relu x", "b = Relu a", "s = Shape x", "t = Add s s", "u = Add t s", "y = Relu b"
+    analysis = analysed(model("onnx", function("main(x) -> y", *lines, format="onnx"), x="n,500"))
+    assert str(analysis.cost.memory.temporaries) == "max(4000*n, 2000*n + 48)"
+    assert "Peak temporaries  4 kB × n (4000*n)" in cost_text(analysis)

@@ -162,3 +162,13 @@ def test_needed_marks():
     main = function("main(x, y, k, w) -> z", *lines[:2], node(lines[2], "onnx", axis=0), *lines[3:], format="onnx")
     needed = needed_marks(analysed(model("onnx", main, x="n", y="m", k="int64[1]", w="3")).provenance)
     assert needed == ({"x", "a", "y", "z"}, {"s", "k", "t"})
+
+
+def test_a_node_with_hundreds_of_inputs_is_explained_by_the_sizes_that_differ():
+    names = [f"x{index}" for index in range(300)]
+    main = function(f"main({', '.join(names)}) -> y", f"y = Sum {' '.join(names)}", format="onnx")
+    made = model("onnx", main, **{name: f"rows_{name},3" for name in names})
+    (report,) = problems_json(analysed(made, dict.fromkeys(names, "2,3") | {"x299": "5,3"}))
+    assert report["sizes"] == {"x0_0": 2, "x299_0": 5}
+    assert analysed(made, report["legal_request"]["shapes"]).ok
+    assert needed_marks(analysed(made, dict.fromkeys(names, "n,3")).provenance).shapes == {*names, "y"}

@@ -88,3 +88,8 @@ def test_an_output_whose_size_now_depends_on_the_data_does_not_pass(tmp_path):
         text = f'<ir_version: 8, opset_import: ["": 17]> g (float[8] x) => (float[?] y) {{ y = {op}(x) }}'
         onnx.save(onnx.parser.parse_model(text), tmp_path / f"{op}.onnx")
     assert verdicts(tmp_path / "Unique.onnx", "", against=tmp_path / "Relu.onnx")["No breaking change"] == "undecided"
+
+
+def test_a_size_that_a_baked_constant_swallows_does_not_pass():
+    found = verdicts(model_path("mindir/net_baked"), 'sizes.half = "2,3,32,16"\nsizes.odd = "4,3,19,17"')
+    assert (found["Sizes half"], found["Sizes odd"]) == ("failed", "passed")

@@ -130,3 +130,11 @@ def test_across_formats_only_interface_contract_and_cost_are_compared(tmp_path, 
     flops = next(cost for cost in found.costs if cost.name == "flops")
     assert flops.before == flops.after
     assert flops.numbers[0] == np.prod(found.interface[0].size["x"])
+
+
+def test_costs_are_numbers_though_the_new_model_has_sizes_of_its_own(tmp_path):
+    before = "g (float[n, 4] x) => (float[] y) { y = Relu(x) }"
+    after = "g (float[n, 4] x, float[past, 4] kept) => (float[] y) { all = Concat<axis = 0>(kept, x) y = Relu(all) }"
+    found = compared(tmp_path, before, after)
+    n, past = found.cost_size["n"], found.cost_size["past"]
+    assert {cost.name: cost.numbers for cost in found.costs}["flops"] == (4 * n, 4 * (n + past))

@@ -4,7 +4,10 @@ import pytest
 from shapelens import formats
 from shapelens.analysis import analyse
 from shapelens.errors import RequestError
+from shapelens.ir.values import U_MONAD
 from shapelens.request import Request
+from shapelens.transform.fold import fold
+from tests import graphs
 from tests.formats.onnx.files import parsed, save
 from tests.models import model_path
 from tests.transform.running import assert_same, attempt, exported, from_text, operators, run, sample
@@ -53,6 +56,14 @@ def test_side_effects_are_kept(tmp_path):
     effects = [name for name in operators(model) if name.startswith("Assign")]
     assert effects
     assert sorted(name for name in operators(folded) if name.startswith("Assign")) == sorted(effects)
+
+
+@pytest.mark.parametrize("written", ["sizes", "view"])
+def test_a_tensor_that_is_written_in_place_is_still_made_for_each_run(written):
+    lines = "sizes = TensorShape x", "view = ExpandDims sizes 0", f"done = InplaceFillScalar {written} 1 state"
+    lines += "after = UpdateState state done", "y = Load sizes after"
+    made = graphs.model("mindir", graphs.function("main(x) -> y", graphs.constant("state", U_MONAD), *lines), x="3,5")
+    assert "TensorShape" in operators(fold(made, analyse(made).values))
 
 
 def test_each_dynamic_tensor_is_listed_with_its_reason(tmp_path):

@@ -15,6 +15,9 @@ from shapelens.ir.values import Scalar, Tensor, Value
 from shapelens.request import FREE, Request
 from shapelens.symbolic import Dim, Origin, Symbol, substitute
 
+MAX_FREED_APART = 256
+"""Past this many sizes, equal ones share a symbol: the search for a remedy could not move them all one by one."""
+
 
 class InputSize(NamedTuple):
     key: str
@@ -81,19 +84,30 @@ def generalised(analysis: Analysis) -> General:
     ]
     if not chosen:
         return General(analysis, {})
-    texts = {(each.key, each.axis): FREE for each in chosen}
+    texts = {each[:2]: FREE for each in chosen} if len(chosen) <= MAX_FREED_APART else _tied(analysis, chosen)
     again, pairs = _analysed_with(analysis, before, texts)
     values = {size: old.size for old, size in reversed(pairs) if isinstance(size, Symbol)}
     # The file's names may tie sizes that the user set apart, and then those need names of their own.
     if apart := [old for old, size in pairs if substitute(size, values) != old.size]:
         texts, taken = {old[:2]: str(size) for old, size in pairs}, set(again.symbols)
         for old in apart:
-            texts[old[:2]] = unused(identifier(f"{analysis.model.label(old.key)}_{old.axis}"), taken)
-            taken.add(texts[old[:2]])
+            texts[old[:2]] = _new_name(analysis, old, taken)
         again, pairs = _analysed_with(analysis, before, texts)
     return General(
         again, {size.name: old.size for old, size in pairs if isinstance(size, Symbol) and isinstance(old.size, int)}
     )
+
+
+def _tied(analysis: Analysis, chosen: list[InputSize]) -> dict[tuple[str, int], str]:
+    """One name for the sizes that are equal and on the same axis."""
+    taken, firsts = set(analysis.symbols), {(each.axis, each.size): each for each in reversed(chosen)}
+    names = {place: _new_name(analysis, first, taken) for place, first in firsts.items()}
+    return {each[:2]: names[each.axis, each.size] for each in chosen}
+
+
+def _new_name(analysis: Analysis, size: InputSize, taken: set[str]) -> str:
+    taken.add(name := unused(identifier(f"{analysis.model.label(size.key)}_{size.axis}"), taken))
+    return name
 
 
 def _analysed_with(

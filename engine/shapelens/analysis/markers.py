@@ -103,7 +103,8 @@ class Marked:
 
     def __init__(self, model: Model, node: Node, outcome: Outcome, *, elements: bool) -> None:
         self._model, self._node, self._outcome, self._elements = model, node, outcome, elements
-        self.uses: dict[Symbol, Use] = {}
+        self.uses: dict[Symbol, list[Use]] = {}
+        """Each marker stands for one number, but in a very wide node for all equal ones at one place."""
         self.fixed: list[Use] = []
         """Elements that the rule needs as plain numbers, such as axes. Every result rests on them."""
         numbers = [dict(numbers_in(operand)) for operand in outcome.operands]
@@ -124,18 +125,20 @@ class Marked:
 
     def behind(self, number: object) -> list[Use]:
         """The operands' numbers whose markers are in a marked result or condition."""
-        return sorted(self.uses[marker] for marker in symbols_within(number) if marker in self.uses)
+        return sorted(use for marker in symbols_within(number) for use in self.uses.get(marker, ()))
 
     def _mark(self, operands: list[int], chosen: Callable[[Place, Any], bool]) -> bool:
         """Marks the chosen numbers of these operands, unless the rule then says less than it did."""
-        uses: dict[Symbol, Use] = {}
+        uses: dict[Symbol, list[Use]] = {}
+        firsts: dict[tuple[Place, Any], int] = {}
         marked = list(self._operands)
         for at in operands:
 
             def change(place: Place, number: Any, at: int = at) -> Any:
                 if not chosen(place, number):
                     return None if place.is_element and chosen is _dimension else number
-                uses[marker := _marker(Use(at, place), number)] = Use(at, place)
+                first = firsts.setdefault((place, number), at) if len(operands) > MAX_OPERANDS_TRIED else at
+                uses.setdefault(marker := _marker(Use(first, place), number), []).append(Use(at, place))
                 return _stand_in(marker, number)
 
             marked[at] = with_numbers(marked[at], change)

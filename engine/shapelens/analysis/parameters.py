@@ -12,6 +12,7 @@ from shapelens.ir.graph import CONSTANT, Model, Node
 from shapelens.ir.values import MAX_ELEMENTS
 from shapelens.rules import control
 from shapelens.rules.table import CONTROL, PLUMBING
+from shapelens.types import INT32
 
 
 class Parameter(NamedTuple):
@@ -61,13 +62,18 @@ def _learned(model: Model, name: str, data: TensorData, user: Node | None) -> in
     if data.dtype is None or data.dtype.is_bool or not data.shape:
         return 0
     if data.dtype.is_integer:
-        return data.count if data.dtype.bits <= 8 or name in model.quantisation else 0
+        is_bias = data.dtype is INT32 and user is not None and _takes_quantised(model, user)
+        return data.count if data.dtype.bits <= 8 or name in model.quantisation or is_bias else 0
     if weight is not None:
         return data.count
     # A short constant vector that is spread out before any use is a table of frequencies or offsets.
     is_spread = user is not None and model.operators.family(user.op) == "layout"
     is_table = is_spread and max(data.shape) == data.count <= MAX_ELEMENTS
     return 0 if is_table or elements_of(data) is not None else data.count
+
+
+def _takes_quantised(model: Model, node: Node) -> bool:
+    return model.operators.storage(node.op) is not None and model.operators.family(node.op) != "attention"
 
 
 def _first_users(model: Model, constants: dict[str, TensorData]) -> dict[str, Node]:

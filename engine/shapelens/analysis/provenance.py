@@ -137,7 +137,8 @@ class Provenance:
         """The operands' numbers that a requirement is about."""
         marked = self.marked(node, outcome)
         alike = [each for each in marked.run.needs if each.message == need.message]
-        originals = {marker: number_at(outcome.operands[use.operand], use.place) for marker, use in marked.uses.items()}
+        firsts = ((marker, uses[0]) for marker, uses in marked.uses.items())
+        originals = {marker: number_at(outcome.operands[use.operand], use.place) for marker, use in firsts}
         restore = Rewriter({marker: size for marker, size in originals.items() if isinstance(size, int | Expr)})
         for each in alike:
             try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterable, Iterator
 
 from shapelens.ir.closures import free_variables
 from shapelens.ir.graph import CONSTANT, OMITTED, Function, Model, Node
@@ -22,6 +23,13 @@ class Scopes:
     @functools.cached_property
     def free_variables(self) -> dict[Function, tuple[str, ...]]:
         return free_variables(self._model.functions, {OMITTED, *self._model.weights, *self.constants})
+
+    def read_by(self, names: Iterable[str]) -> Iterator[str]:
+        """The names, and what the functions among them read from outside."""
+        for name in names:
+            yield name
+            if name in self._model.functions:
+                yield from self.free_variables[self._model.functions[name]]
 
     def ends(self, function: Function, node: Node) -> bool:
         """Whether the function returns just what the node gives."""

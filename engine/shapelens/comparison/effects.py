@@ -20,14 +20,21 @@ def effects_of(
     blame: dict[Vertex, NodeChange | None] = {}
     effects = []
 
+    def agree(old: Value, new: Value) -> bool:
+        """Tuples share their items, so each pair is compared once, however often it is held."""
+        if (verdict := verdicts.get(key := (id(old), id(new)))) is None:
+            if isinstance(old, Items) and isinstance(new, Items):
+                verdict = len(old.items) == len(new.items) and all(map(agree, old.items, new.items))
+            else:
+                verdict = _tensors_agree(old, new, sizes, dtypes)
+            verdicts[key] = verdict
+        return verdict
+
     def difference(old: Vertex, new: Vertex) -> tuple[Value, Value] | None:
         names = zip(old.node.outputs, new.node.outputs, strict=False) if old.node and new.node else [(old.key, new.key)]
         for old_name, new_name in names:
             values = before.values.get(old_name, UNKNOWN), after.values.get(new_name, UNKNOWN)
-            key = id(values[0]), id(values[1])
-            if key not in verdicts:
-                verdicts[key] = _agree(*values, sizes, dtypes)
-            if not verdicts[key]:
+            if not agree(*values):
                 return values
         return None
 
@@ -57,11 +64,8 @@ def _has_elements(value: Value | None) -> bool:
     return not isinstance(value, Tensor) or value.elements is not None
 
 
-def _agree(old: Value, new: Value, sizes: Sizes, dtypes: bool) -> bool:
+def _tensors_agree(old: Value, new: Value, sizes: Sizes, dtypes: bool) -> bool:
     """What is unknown on either side is no difference."""
-    if isinstance(old, Items) and isinstance(new, Items):
-        pairs = zip(old.items, new.items, strict=False)
-        return len(old.items) == len(new.items) and all(_agree(*pair, sizes, dtypes) for pair in pairs)
     if not (isinstance(old, Tensor) and isinstance(new, Tensor)):
         return True
     if dtypes and old.dtype and new.dtype and old.dtype is not new.dtype:

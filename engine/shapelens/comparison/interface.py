@@ -46,6 +46,7 @@ class Interface:
         models = self.before.model, self.after.model
         by_name, is_one_format = passes_by_name(*models), models[0].format == models[1].format
         is_complete = all(old and new for old, new in pairs)
+        unchanged: set[tuple[int, int]] = set()
         for old, new in pairs:
             if old and new:
                 if by_name and old.label != new.label:
@@ -53,7 +54,11 @@ class Interface:
                 elif old.position != new.position and is_complete and is_one_format:
                     text = f"moved from position {old.position} to {new.position}"
                     yield InterfaceChange(subject, old.label, "has another position" if by_name else text, not by_name)
-                yield from self.port(subject, old, new)
+                if (values := (id(old.value), id(new.value))) not in unchanged:
+                    undecided = len(self.undecided)
+                    yield from (found := list(self.port(subject, old, new)))
+                    if not found and len(self.undecided) == undecided:
+                        unchanged.add(values)
             elif old:
                 yield InterfaceChange(subject, old.label, "was removed", True)
             elif new:

@@ -41,10 +41,8 @@ def elements_of(data: TensorData) -> tuple[Element, ...] | None:
     dtype, content = data.dtype, data.content
     if not isinstance(content, bytes) or dtype not in _STRUCT_CODES or data.encoding != "raw":
         return None
-    count = data.count
-    if count > (MAX_FLOAT_ELEMENTS if dtype.is_float else MAX_ELEMENTS) or len(content) * 8 != count * max(
-        dtype.bits, 8
-    ):
+    count, most = data.count, MAX_FLOAT_ELEMENTS if dtype.is_float else MAX_ELEMENTS
+    if count > most or len(content) * 8 != count * max(dtype.bits, 8):
         return None
     return struct.unpack(f"<{count}{_STRUCT_CODES[dtype]}", content)
 

@@ -10,11 +10,11 @@ from shapelens.analysis.names import listed
 from shapelens.analysis.scopes import Scopes
 from shapelens.errors import RequestError
 from shapelens.formats.editing import editor_for
-from shapelens.ir.graph import CONSTANT, Declared, Model, Node
+from shapelens.ir.graph import CONSTANT, Declared, Model, Node, producers_of
 from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import NEVER, UNKNOWN, Monad, Scalar, Tensor, Unknown, Value
 from shapelens.rules import control
-from shapelens.transform.fold import constants_for
+from shapelens.transform.fold import constants_for, foldable
 from shapelens.transform.graphs import needed_names, pruned, with_main
 from shapelens.transform.scopes import keys_in_scope
 
@@ -48,7 +48,7 @@ def cut_scope(model: Model, values: Mapping[str, Value], scope: str, paths: Mapp
         # A node whose result only the scope reads, such as a Shape, is no reader; nor is one that orders effects.
         is_idle = read_outside.isdisjoint(node.outputs) or isinstance(values.get(node.key), Monad)
         if node not in inside and not is_idle:
-            read_outside.update(part.reads(node))
+            read_outside.update(part.scopes.read_by(node.inputs))
     made = [name for node in main.nodes if node in inside for name in node.outputs if name in read_outside]
     ends = [
         name
@@ -68,15 +68,12 @@ class _Part:
         self.editor = editor_for(self.model)
         self.scopes = Scopes(self.model)
 
-    def reads(self, node: Node) -> list[str]:
-        """With what the functions that it names read from around them."""
-        bodies = filter(None, map(self.model.functions.get, node.inputs))
-        return [*node.inputs, *(name for body in bodies for name in self.scopes.free_variables[body])]
-
     def downstream(self, names: Iterable[str]) -> set[Node]:
         reached, nodes = set(names), set()
         for node in self.model.main.nodes:
-            if not reached.isdisjoint(self.reads(node)) and not isinstance(self.values.get(node.key), Monad):
+            if not reached.isdisjoint(self.scopes.read_by(node.inputs)) and not isinstance(
+                self.values.get(node.key), Monad
+            ):
                 reached.update(filter(None, node.outputs))
                 nodes.add(node)
         return nodes
@@ -91,7 +88,7 @@ class _Part:
     def find(self, wanted: str) -> str:
         """A tensor of the main function by its name, its label, its key in a report, or its node's name."""
         model, main = self.model, self.model.main
-        names = [*main.inputs, *(name for node in main.nodes for name in node.outputs if name)]
+        names = [*main.inputs, *producers_of(main.nodes)]
         found = [name for name in names if name == wanted] or [name for name in names if model.label(name) == wanted]
         found = found or [
             name for node in main.nodes if wanted and node.name == wanted for name in node.outputs if name
@@ -104,7 +101,7 @@ class _Part:
             return found[0]
         if found:
             raise RequestError(f'"{wanted}" could be {listed(found)}; name one of these.')
-        if any(wanted in (name, model.label(name)) for node in model.nodes() for name in node.outputs):
+        if any(wanted in (name, model.label(name)) for name in producers_of(model.nodes())):
             raise RequestError(
                 f'"{wanted}" is inside a branch or loop; choose a tensor outside it, or fold the branch.'
             )
@@ -119,6 +116,7 @@ class _Part:
     def between(self, starts: Sequence[str], ends: Sequence[str], inside: set[Node]) -> Model:
         main, editor, given = self.model.main, self.editor, set(starts)
         made = {name for node in inside for name in node.outputs}
+        plain_values = foldable(self.model, self.values)
         nodes: list[Node] = []
         for node in main.nodes:
             value = self.values.get(node.key)
@@ -134,7 +132,7 @@ class _Part:
                 made.add(node.key)
                 nodes.append(node)
             else:
-                nodes += constants_for(editor, node, self.values) or [node]
+                nodes += constants_for(editor, node, plain_values) or [node]
         declared = dict(self.model.declared)
         if len(ends) > 1 and editor.make_tuple:
             items = tuple(declared.get(name, Declared("other")) for name in ends)

@@ -2,37 +2,61 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from shapelens.formats.editing import Editor, editor_for
 from shapelens.ir.constants import plain
 from shapelens.ir.graph import CALL, CONSTANT, Declared, Function, Model, Node, Operator, producers_of
-from shapelens.ir.values import UNKNOWN, Monad, Tensor, Undecided, Value
+from shapelens.ir.values import UNKNOWN, Monad, Scalar, Tensor, Undecided, Value
 from shapelens.rules import control
-from shapelens.rules.table import CONTROL
-from shapelens.transform.graphs import (
-    maybe_optional,
-    pruned,
-    renamed,
-    with_functions,
-    with_main,
-    with_nodes,
-)
+from shapelens.rules.table import CONTROL, PLUMBING
+from shapelens.transform.graphs import maybe_optional, pruned, renamed, with_functions, with_main, with_nodes
+
+_HOLDERS = (PLUMBING, CONTROL)
+_VIEWS = ("layout", "indexing")
 
 
 def fold(model: Model, values: Mapping[str, Value]) -> Model:
     editor = editor_for(model)
     model = _without_decided_branches(model, values)
-    optional = maybe_optional(model)
-    plain_values = {name: value for name, value in values.items() if name not in optional}
+    plain_values = foldable(model, values)
     model = with_nodes(model, lambda node: constants_for(editor, node, plain_values) or [node])
     model = _inlined(pruned(_with_direct_calls(model)), editor)
     if len(model.functions) == len(editor.model.functions):
         return model
     # The stored type of a function value names functions, which may be gone.
     return replace(model, declared={name: each for name, each in model.declared.items() if _is_plain(each)})
+
+
+def foldable(model: Model, values: Mapping[str, Value]) -> dict[str, Value]:
+    """The values that a constant may stand for. One that is written in place would carry over to the next run."""
+    kept = maybe_optional(model) | _maybe_written(model, values)
+    return {name: value for name, value in values.items() if name not in kept}
+
+
+def _maybe_written(model: Model, values: Mapping[str, Value]) -> set[str]:
+    """The tensors that a node with side effects is given, and all that may share their memory."""
+    monads = {name for name, value in values.items() if isinstance(value, Monad)}
+    sharing: dict[str, list[str]] = defaultdict(list)
+    waiting: list[str] = []
+    for node in model.nodes() if monads else ():
+        family = model.operators.family(node.op)
+        if family != PLUMBING and not monads.isdisjoint(node.inputs):
+            waiting += node.inputs
+        # Depend and the views hand on only their first input.
+        is_identity = model.operators.rule_of(node.op) is control.identity
+        for name in node.inputs[:1] if is_identity or family in _VIEWS else node.inputs if family in _HOLDERS else ():
+            for source in model.functions[name].outputs if name in model.functions else (name,):
+                sharing[source].append(node.key)
+                sharing[node.key].append(source)
+    found = set(monads)
+    while waiting:
+        if (name := waiting.pop()) not in found and not isinstance(values.get(name), Scalar):
+            found.add(name)
+            waiting += sharing[name]
+    return {name for name in found if isinstance(values.get(name), Tensor)}
 
 
 def _is_plain(declared: Declared) -> bool:

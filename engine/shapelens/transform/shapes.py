@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from shapelens.analysis import Analysis
 from shapelens.analysis.names import identifier
-from shapelens.ir.graph import Declared, Model
+from shapelens.ir.graph import Declared, Model, producers_of
 from shapelens.ir.values import NONE, U_MONAD, VARYING, Items, Repeated, Scalar, Tensor, Value
 from shapelens.symbolic import Dim
 from shapelens.transform.graphs import maybe_optional
@@ -27,7 +27,7 @@ def with_inferred_shapes(analysis: Analysis, *, simplify: bool = True) -> Model:
     optional = maybe_optional(model)
     declared = {}
     for function in model.functions.values():
-        for name in (*function.inputs, *(name for node in function.nodes for name in node.outputs if name)):
+        for name in (*function.inputs, *producers_of(function.nodes)):
             stored = model.declared.get(name)
             if stored is not None and not stored_apply:
                 stored = _without_sizes(stored)

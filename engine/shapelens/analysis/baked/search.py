@@ -6,7 +6,7 @@ round at the next call, and starts again with an analysis of the mended model.
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -84,13 +84,6 @@ class _Search:
                 merged = found
         return merged
 
-    def read_by(self, names: Iterable[str]) -> Iterator[str]:
-        """The names, and what the functions among them read from outside."""
-        for name in names:
-            yield name
-            if name in self.model.functions:
-                yield from self.scopes.free_variables[self.model.functions[name]]
-
 
 class _Call:
     """The search through one call of a function."""
@@ -107,8 +100,10 @@ class _Call:
 
     def run(self) -> Walk:
         function, search = self._function, self._search
-        last_reader = {name: node for node in function.nodes for name in (*node.outputs, *search.read_by(node.inputs))}
-        for name in search.read_by(function.outputs):
+        last_reader = {
+            name: node for node in function.nodes for name in (*node.outputs, *search.scopes.read_by(node.inputs))
+        }
+        for name in search.scopes.read_by(function.outputs):
             last_reader.pop(name, None)
         for node in function.nodes:
             if not node.inputs:
@@ -128,7 +123,7 @@ class _Call:
             elif len(self._readings) == 1:
                 self._settle()
         self._settle()
-        names = [*search.read_by([function.name]), *function.inputs][1:]
+        names = [*search.scopes.read_by([function.name]), *function.inputs][1:]
         names += [rewrite.runs_as.inputs[0] for rewrite in self._settled if rewrite.position and rewrite.kind != "tile"]
         self._findings.close(function, self._settled, {name: self._value(name) for name in names})
         return self._readings[0].merged
@@ -137,7 +132,7 @@ class _Call:
         return self._values.get(name) or self._analysed[name]
 
     def _is_as_analysed(self, reading: Reading, node: Node) -> bool:
-        names = self._search.read_by(node.inputs)
+        names = self._search.scopes.read_by(node.inputs)
         return all((reading.own.get(name) or self._value(name)) == self._analysed[name] for name in names)
 
     def _as_analysed(self, node: Node) -> Values:
@@ -209,7 +204,7 @@ class _Call:
             if all(reading.own[name] == first.own[name] for reading in others):
                 for reading in self._readings:
                     self._values[name] = reading.own.pop(name)
-        names = (*self._search.read_by(node.inputs), *node.outputs)
+        names = (*self._search.scopes.read_by(node.inputs), *node.outputs)
         self._readings = distinct(self._readings, [name for name in names if last_reader.get(name) is node])
 
     def _settle(self) -> None:
