@@ -35,7 +35,8 @@ FREEABLE = {
     "a folded operand of a product with merged heads": """<int64[3] s = {2B, 4, 3}, float[2B, 3, 1] w = {TOKENS}> {
         h = Reshape(x, s) y = MatMul(h, w) }""",
     "a recurrent layer's first state": """<float[1, B, 6] first = {TOKENS}, float[1, 6, 6] w = {SQUARE}> {
-        steps = Transpose<perm = [1, 0, 2]>(x) all, y = RNN<hidden_size = 6>(steps, w, w, "", "", first) }""",
+        steps = Transpose<perm = [1, 0, 2]>(x) "", last = RNN<hidden_size = 6>(steps, w, w, "", "", first)
+        "", y = RNN<hidden_size = 6>(steps, w, w, "", "", last) }""",
     "writing over every item": """<int64[B, 1] at = {ITEMS}, int64[3] s = {B, 4, 6}, float none = {0}> {
         blank = Expand(none, s) y = ScatterND(blank, at, x) }""",
     "a repeat that either of two nodes could make": """<float[1, 1, 6] token = {1, 2, 3, 4, 5, 6},

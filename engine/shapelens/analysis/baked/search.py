@@ -19,7 +19,7 @@ from shapelens.analysis.baked.sizes import Freed
 from shapelens.analysis.baked.ways import Ways
 from shapelens.analysis.result import Analysis, analyse
 from shapelens.analysis.trace import Activation, Site
-from shapelens.ir.graph import Function, Node
+from shapelens.ir.graph import OMITTED, Function, Node
 from shapelens.ir.values import NEVER, UNKNOWN, Value
 from shapelens.nesting import run_nested
 from shapelens.rules.arguments import Values
@@ -27,8 +27,10 @@ from shapelens.rules.table import CONTROL, PLUMBING
 from shapelens.symbolic import Symbol
 
 MAX_READINGS = 256
-SPARE_STEPS = 100_000
+SPARE_STEPS = 30_000
 """More readings are carried for this many steps in all, as through the few nodes that build a mask."""
+MAX_READINGS_ONCE_BLOCKED = 16
+"""By then the search only names constants."""
 MAX_ROUNDS = 64
 
 _AMBIGUOUS = "the size could go on more than one of its axes; export the model with that dimension dynamic"
@@ -61,7 +63,7 @@ class _Search:
         self.ways = Ways(self.model, self.runs, freed)
         self.judge = Judge(self.runs, freed)
         self.findings = Findings(list(freed.old))
-        self.spare_steps = SPARE_STEPS
+        self._spare_steps = SPARE_STEPS
         self._entered: set[Activation] = set()
 
     def enter(self, activation: Activation, merged: Merged) -> Walk:
@@ -83,6 +85,14 @@ class _Search:
                     return None
                 merged = found
         return merged
+
+    def gives_up(self, readings: list[Reading], node: Node) -> bool:
+        """Whether these are too many readings to carry past the node."""
+        if len(readings) > MAX_READINGS:
+            self._spare_steps -= len(readings)
+            if self._spare_steps < 0:
+                self.findings.block(readings[0].fork or node, _AMBIGUOUS)
+        return self.findings.obstacle is not None and len(readings) > MAX_READINGS_ONCE_BLOCKED
 
 
 class _Call:
@@ -111,16 +121,13 @@ class _Call:
             if self._sites and node.key in self._sites:
                 if not (yield from self._call(node)):
                     return None
+            elif self._ran_alike(node):
+                continue
             else:
                 self._step(node)
             if len(self._readings) > 1:
                 self._narrow(node, last_reader)
-            if len(self._readings) > MAX_READINGS:
-                search.spare_steps -= len(self._readings)
-                if search.spare_steps < 0:
-                    self._findings.block(self._readings[0].fork or node, _AMBIGUOUS)
-                    self._settle()
-            elif len(self._readings) == 1:
+            if len(self._readings) == 1 or search.gives_up(self._readings, node):
                 self._settle()
         self._settle()
         names = [*search.scopes.read_by([function.name]), *function.inputs][1:]
@@ -151,7 +158,20 @@ class _Call:
         added = {size: parts for size, parts in merged.items() if size not in self._readings[0].merged}
         for reading in self._readings:
             reading.merged = {**reading.merged, **added}
-            reading.own.update(zip(node.outputs, self._as_analysed(node), strict=True))
+            reading.own.update(_named(node, self._as_analysed(node)))
+        return True
+
+    def _ran_alike(self, node: Node) -> bool:
+        """Most nodes are the same for every reading and leave no choice, so they are run once. False for any other."""
+        first = self._readings[0]
+        if self._search.runs.family(node) == CONTROL or not first.own.keys().isdisjoint(node.inputs):
+            return False
+        if any(reading.merged != first.merged for reading in self._readings[1:]):
+            return False
+        ways = self._open_ways(first, node)
+        if len(ways) != 1 or ways[0].rewrites or ways[0].merged:
+            return False
+        self._values.update(_named(node, self._search.judge.verdict(ways[0]).results))
         return True
 
     def _step(self, node: Node) -> None:
@@ -159,7 +179,7 @@ class _Call:
         if runs.family(node) == CONTROL:
             for reading in self._readings:
                 results = self._as_analysed(node) if self._is_as_analysed(reading, node) else ()
-                reading.own.update(zip(node.outputs, results or [UNKNOWN] * len(node.outputs), strict=True))
+                reading.own.update(_named(node, results or (UNKNOWN,) * len(node.outputs)))
                 reading.mattered |= not reading.own.keys().isdisjoint(node.inputs)
             return
         choices = [(reading, self._open_ways(reading, node)) for reading in self._readings]
@@ -171,7 +191,7 @@ class _Call:
             for way in ways:
                 after = reading if len(ways) == 1 else replace(reading, own=dict(reading.own), fork=node)
                 verdict = self._search.judge.verdict(way)
-                after.own.update(zip(node.outputs, verdict.results, strict=True))
+                after.own.update(_named(node, verdict.results))
                 after.merged = {**after.merged, **way.merged} if way.merged else after.merged
                 after.rewrites += way.rewrites
                 after.mixings += len(verdict.mixed)
@@ -200,7 +220,7 @@ class _Call:
 
     def _narrow(self, node: Node, last_reader: Mapping[str, Node]) -> None:
         first, *others = self._readings
-        for name in set(node.outputs):
+        for name in set(node.outputs) - {OMITTED}:
             if all(reading.own[name] == first.own[name] for reading in others):
                 for reading in self._readings:
                     self._values[name] = reading.own.pop(name)
@@ -218,3 +238,7 @@ class _Call:
         self._settled += reading.rewrites
         self._findings.add(self._function, reading.rewrites)
         self._readings = [Reading(merged=reading.merged)]
+
+
+def _named(node: Node, results: Values) -> dict[str, Value]:
+    return {name: value for name, value in zip(node.outputs, results, strict=True) if name != OMITTED}
