@@ -9,8 +9,9 @@ from shapelens.rules.context import Context
 from shapelens.rules.layout.contents import never_negative
 from shapelens.symbolic import Dim, Expr, all_of, ceil_div, ge, lt, maximum, minimum, ne, select
 
-# Exporters write "to the end" as the largest or smallest integer, of 32 bits or of 64.
-_ENDLESS = 2**31 - 2
+# Exporters write "to the end" as the largest integer of 32 or 64 bits, or as this (tf2onnx). A formula takes any
+# such place to lie past the end.
+_ENDLESS = 10**9
 
 
 class Span(NamedTuple):
@@ -39,6 +40,8 @@ def is_beyond(place: Dim | None, direction: int) -> bool:
 def span_length(ctx: Context, span: Span, size: Dim) -> Dim:
     start, stop, step = span
     ctx.require(ne(step, 0), "a slice has the step 0")
+    if isinstance(size, int) and (fixed := span.fixed()):
+        return len(range(size)[fixed])
     direction = 1 if never_negative(step) else -1
     if not never_negative(step * direction):
         return ctx.data_size(at_most=size)
