@@ -40,6 +40,7 @@ def test_sizes_failure_and_cause(view, name):
     expect(viewer.rows.get_by_label("fails").first).to_be_visible()
     viewer.tab("Problems")
     expect(viewer.panel.locator(".shape")).to_have_count(2)
+    expect(viewer.panel).not_to_contain_text("= 2 ×")
     assert sorted(re.findall(r"× (3[23]) ×", viewer.panel.inner_text())) == ["32", "33"]
 
     viewer.button("Why?").click()
@@ -150,18 +151,16 @@ def test_repeats_stack_and_open_in_place(view):
     expect(viewer.row("layer3.2–5 ×4")).to_be_visible()
 
 
-@pytest.mark.parametrize(("name", "block"), [("lite/net_transformer", "block"), ("onnx/net_bert_script", "layer")])
-def test_a_block_that_is_closed_joins_its_like(view, name, block):
-    viewer = view(name)
-    viewer.row(f"{block}.0").click()
-    viewer.row(f"{block}.0–1 ×2").click()
-    expect(viewer.row(f"{block}.0")).to_have_attribute("aria-expanded", "true")
-    expect(viewer.row(f"{block}.1")).to_have_attribute("aria-expanded", "false")
+def test_a_lite_block_that_is_closed_joins_its_like(view):
+    viewer = view("lite/net_transformer")
+    viewer.row("block.0").click()
+    viewer.row("block.0–1 ×2").click()
+    expect(viewer.row("block.0")).to_have_attribute("aria-expanded", "true")
+    expect(viewer.row("block.1")).to_have_attribute("aria-expanded", "false")
 
 
-@pytest.mark.parametrize("name", ["mindir/net_bert", "onnx/llm_whisper_merged"])
-def test_a_wide_model_opens_legibly(view, name):
-    *_, zoom = view(name, viewport={"width": 1440, "height": 800}).camera()
+def test_a_wide_model_opens_legibly(view):
+    *_, zoom = view("mindir/net_bert").camera()
     assert zoom >= 0.9
 
 

@@ -61,9 +61,14 @@ def test_a_document_is_whole_and_starts_at_legal_sizes(document, name):
     assert all(found.owners[value] in drawn and found.owners[value] < n for n in drawn for value in nodes["flow"][n])
     assert all(node + offset in drawn for node, offset in enumerate(nodes["host"]))
     assert all(0 <= parent < group for group, parent in enumerate(found.groups["parent"]) if group)
-    details = [json.loads(node) for part, body in found.parts.items() if "nodes" in part for node in body["nodes"]]
     assert set(found.parts["main.json"]) <= drawn
-    keys = {output[0] for node in details for output in node[4]}
+    details = [body for part, body in found.parts.items() if part.startswith("nodes")]
+    keys = {
+        part["prefix"] + output[0]
+        for part in details
+        for line in part["nodes"].split("\n")
+        for output in json.loads(line)[4]
+    }
     assert keys >= {node.key for node in found.analysis.model.nodes() if node.op.name != "Constant"}
     assert found.analysis.evaluate(**found.head["start"]).ok == found.analysis.ok
 

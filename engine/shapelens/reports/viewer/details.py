@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os.path import commonprefix
 from typing import Any
 
 import orjson
@@ -15,12 +16,13 @@ NODES_PER_PART = 2048
 
 
 def details_part(rows: list[Row]) -> dict[str, Any]:
-    """Nodes share their attributes and values their notes, so a part lists each once."""
+    """Nodes share their attributes and values their notes and the start of their keys, so a part has each once."""
     attributes: list[list[tuple[str, str]]] = [[]]
     attributes_at: dict[object, int] = {}
     notes: list[dict[str, Any]] = []
     notes_at: dict[object, int] = {}
     nodes = []
+    prefix = commonprefix([port.name for row in rows for port in row.outputs])  # noqa: RUF071 (they are no paths)
     for row in rows:
         node, model = row.node, row.analysis.model
         shared = 0
@@ -40,11 +42,12 @@ def details_part(rows: list[Row]) -> dict[str, Any]:
                 note = notes_at[alike] = len(notes)
                 notes.append(_notes(port))
             label = row.hint if row.role == OUTPUT else model.label(name)
-            outputs.append((name, note) if label == name else (name, note, label))
-        name = "" if node is None or (outputs and node.name == outputs[0][0]) else node.name
+            rest = name[len(prefix) :]
+            outputs.append((rest, note) if label == name else (rest, note, label))
+        name = "" if node is None or (outputs and node.name == row.outputs[0].name) else node.name
         packed = name, node.scope if node else "", shared, [port.index for port in row.operands], outputs
-        nodes.append(orjson.dumps(packed).decode())
-    return {"attributes": attributes, "notes": notes, "nodes": nodes}
+        nodes.append(orjson.dumps(packed))
+    return {"attributes": attributes, "notes": notes, "prefix": prefix, "nodes": b"\n".join(nodes).decode()}
 
 
 def _notes(port: Port) -> dict[str, Any]:

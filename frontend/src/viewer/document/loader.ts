@@ -20,6 +20,7 @@ export function folderLoader(folder: string): Loader {
 /** A document's head, and the rest of it on demand. */
 export class Parts {
   private readonly loaded = new Map<string, Promise<unknown>>();
+  private split?: { part: DetailsPart; lines: string[] };
 
   constructor(
     readonly head: Head,
@@ -48,11 +49,10 @@ export class Parts {
   }
 
   async details(node: number): Promise<NodeDetails> {
-    const { nodesPerPart } = this.head;
-    return unpack(await this.detailsPart(Math.floor(node / nodesPerPart)), node % nodesPerPart);
+    return this.unpack(await this.detailsPart(Math.floor(node / this.head.nodesPerPart)), node);
   }
 
-  /** Loads every part. Nodes are unpacked one at a time, since all of a large model's at once would fill the tab. */
+  /** Loads every part. Nodes are unpacked one at a time, fastest in order, since all at once could fill the tab. */
   async allDetails(): Promise<(node: number) => NodeDetails> {
     const { nodes, nodesPerPart } = this.head;
     const length = Math.ceil(nodes.kind.length / nodesPerPart);
@@ -62,28 +62,30 @@ export class Parts {
       for (let index = next++; index < length; index = next++) parts[index] = await this.detailsPart(index);
     };
     await Promise.all(Array.from({ length: PARTS_AT_ONCE }, loadRest));
-    return (node) => unpack(parts[Math.floor(node / nodesPerPart)], node % nodesPerPart);
+    return (node) => this.unpack(parts[Math.floor(node / nodesPerPart)], node);
   }
 
   private detailsPart(index: number): Promise<DetailsPart> {
     return this.part(`nodes-${index}.json`);
   }
+
+  private unpack(part: DetailsPart, node: number): NodeDetails {
+    if (this.split?.part !== part) this.split = { part, lines: part.nodes.split("\n") };
+    const [name, scope, shared, operands, packed]: Packed = JSON.parse(this.split.lines[node % this.head.nodesPerPart]);
+    const outputs = packed.map(([key, note, label]) => ({ key: part.prefix + key, label, ...part.notes[note] }));
+    return { name, scope, attributes: part.attributes[shared], operands, outputs };
+  }
 }
 
 /**
- * Nodes share their attributes and values their notes, so a part lists each once. Each node is itself JSON text, which
- * takes less memory than its lists would while a search holds every part.
+ * Nodes share their attributes, and values their notes and the start of their keys, so a part has each once. The nodes
+ * are one text with a line of JSON for each, which takes far less memory than lists while a search holds every part.
  */
 interface DetailsPart {
   attributes: NodeDetails["attributes"][];
   notes: Partial<ValueDetails>[];
-  nodes: string[];
+  prefix: string;
+  nodes: string;
 }
 
 type Packed = [string, string, number, number[], [key: string, notes: number, label?: string][]];
-
-function unpack({ attributes, notes, nodes }: DetailsPart, index: number): NodeDetails {
-  const [name, scope, shared, operands, packed]: Packed = JSON.parse(nodes[index]);
-  const outputs = packed.map(([key, note, label]) => ({ key, label, ...notes[note] }));
-  return { name, scope, attributes: attributes[shared], operands, outputs };
-}

@@ -48,7 +48,7 @@ export interface EdgeLook {
 export interface Look {
   box(box: Box): BoxLook;
   edge(edge: Edge): EdgeLook;
-  label(edge: Edge): LabelPiece[];
+  label(values: number[]): LabelPiece[];
 }
 
 export class Painter {
@@ -132,7 +132,7 @@ export class Painter {
         this.surface.rect({ x: from - 2.5, y: y - 2.5, width: 5, height: 5 }, 2.5, { fill: colour });
         this.surface.lines([[from, y, x - 2, y]], 0, { stroke: colour, lineWidth: 0.6, dashed: true });
       }
-      for (const piece of placed(look.label(edge), edge.label, this.measure)) {
+      for (const piece of placed(look.label(edge.values), edge.label, this.measure)) {
         const shown = fit(piece.text, FONTS.small, x + edge.label.width + 4 - piece.x, this.measure);
         this.surface.text(shown, piece.x, piece.y + 11, FONTS.small, this.colour(piece.colour));
         if (shown !== piece.text) break;

@@ -15,6 +15,7 @@ export function pick(scene: Scene, look: Look, measure: Measure, x: number, y: n
   const box = scene.boxes.findLast((each) => contains(each, x, y));
   if (box && (!box.open || y < box.y + HEADER_HEIGHT)) return { box };
   const edge = scene.edges.find(({ label }) => label && contains(label, x, y));
-  const piece = edge?.label && placed(look.label(edge), edge.label, measure).find((each) => contains(each, x, y));
+  const piece =
+    edge?.label && placed(look.label(edge.values), edge.label, measure).find((each) => contains(each, x, y));
   return piece ? { edge, axis: piece.axis } : {};
 }

@@ -78,9 +78,3 @@ export function labelPieces(graph: Graph, values: number[], numbers: Numbers): L
     ...(values.length > 1 ? [muted(` (${values.length} tensors)`)] : []),
   ];
 }
-
-export function labelText(graph: Graph, values: number[], numbers: Numbers): string {
-  return labelPieces(graph, values, numbers)
-    .map(({ text }) => text)
-    .join("");
-}

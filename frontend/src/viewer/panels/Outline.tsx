@@ -2,12 +2,12 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Box, Scene } from "../graph/scene";
-import { labelText } from "../graph/shapes";
 import { Icon, type Props, Swatch } from "./common";
 
 const ROW_HEIGHT = 26;
 /** Only this many rows around the visible ones are in the page. */
-const WINDOW = 150;
+const WINDOW = 90;
+const SCROLL_STEP = 10;
 
 const idOf = ({ item }: Box) => `outline-${item.what}-${item.ids[0]}`;
 
@@ -25,7 +25,7 @@ function valuesOf(scene: Scene): Map<Box, number[][]> {
 }
 
 export function Outline({ session }: Props) {
-  const { navigator, graph } = session;
+  const { navigator } = session;
   const scene = navigator.scene.value;
   const tree = useRef<HTMLDivElement>(null);
   const [first, setFirst] = useState(0);
@@ -65,7 +65,6 @@ export function Outline({ session }: Props) {
   };
 
   const look = session.look.value;
-  const numbers = session.sizing.numbers.value;
   const start = Math.min(first, Math.max(scene.boxes.length - WINDOW, 0));
   const shown = scene.boxes.slice(start, start + WINDOW);
   const spacer = (rows: number) => <div role="none" style={{ height: `${rows * ROW_HEIGHT}px` }} />;
@@ -73,7 +72,12 @@ export function Outline({ session }: Props) {
     const { card, item } = box;
     const { sign, faded } = look.box(box);
     const shapes = (values?.get(box) ?? [])
-      .map((wire) => labelText(graph, wire, session.reach.numbersFor(wire, numbers)))
+      .map((wire) =>
+        look
+          .label(wire)
+          .map(({ text }) => text)
+          .join(""),
+      )
       .join(", ");
     return (
       <div
@@ -111,7 +115,7 @@ export function Outline({ session }: Props) {
       onKeyDown={onKeyDown}
       onClick={onClick}
       onScroll={({ currentTarget }) =>
-        setFirst(Math.max(Math.round(currentTarget.scrollTop / ROW_HEIGHT / 25) * 25 - 50, 0))
+        setFirst(Math.max(Math.floor(currentTarget.scrollTop / ROW_HEIGHT / SCROLL_STEP - 1) * SCROLL_STEP, 0))
       }
     >
       {spacer(start)}

@@ -16,6 +16,8 @@ export function Shape({ session, value }: ValueProps) {
   const formulas = dims?.map((dim) => bracketed(dimText(head, dim, FORMULAS))) ?? [];
   const atSizes = session.reach.numbersFor([value], (step) => results[step]);
   const numbers = dims?.map((dim) => bracketed(dimText(head, dim, atSizes))).join(" × ");
+  // The formulas are simplified for legal sizes, so at others they need not give these numbers.
+  const relation = sizing.failure.value ? "at these sizes," : "=";
   const size = (formula: string, axis: number) => (
     <button
       type="button"
@@ -36,7 +38,11 @@ export function Shape({ session, value }: ValueProps) {
           : "unknown shape")}
       {text === undefined && dims?.length === 0 && "scalar"}
       {layout && <span class="muted"> {layout}</span>}
-      {dims && numbers !== formulas.join(" × ") && <div class="muted">= {numbers}</div>}
+      {dims && numbers !== formulas.join(" × ") && (
+        <div class="muted">
+          {relation} {numbers}
+        </div>
+      )}
     </div>
   );
 }

@@ -5,7 +5,7 @@ import { type ChangeStatus, Role } from "../document/types";
 import type { BoxLook, EdgeLook, Look, Sign } from "../draw/paint";
 import type { Graph, Marks } from "../graph/graph";
 import type { Box, Edge } from "../graph/scene";
-import { labelPieces } from "../graph/shapes";
+import { type LabelPiece, labelPieces } from "../graph/shapes";
 import type { Item } from "../graph/wiring";
 import type { Session } from "./session";
 
@@ -116,7 +116,14 @@ export function lookOf(session: Session): ReadonlySignal<Look> {
       return { faded: failed.nodes.has(from) || after.nodes.has(from) };
     };
 
-    const label = ({ values }: Edge) => labelPieces(graph, values, reach.numbersFor(values, numbers));
+    const labels = new Map<string, LabelPiece[]>();
+    const label = (values: number[]) => {
+      const own = reach.numbersFor(values, numbers);
+      const key = `${own === numbers} ${values.map((value) => graph.head.values[value])}`;
+      const pieces = labels.get(key) ?? labelPieces(graph, values, own);
+      labels.set(key, pieces);
+      return pieces;
+    };
     return { box, edge, label };
   });
 }
