@@ -23,6 +23,7 @@ def alike(ctx: Context, operands: Values, each: int | None = None, equal: Ints =
 
     The operands at the places in `equal` must have one shape.
     """
+    ctx.require(bool(operands), "it has no inputs")
     known = [(at, x.dims) for at, x in enumerate(operands) if at in equal and isinstance(x, Tensor) and x.dims]
     for at, shape in known[1:]:
         equal_shapes(ctx, shape, known[0][1], f"input {at}")

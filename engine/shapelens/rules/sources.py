@@ -36,7 +36,7 @@ class Source:
             found = self.find(node)
             try:
                 return None if found is None else translate(plain(found))
-            except (TypeError, IndexError):
+            except (TypeError, IndexError, AttributeError):
                 raise Undecided("an argument has the wrong type or length") from None
 
         return Computed(translated)

@@ -13,6 +13,13 @@ SUM, NONE = 0, 2
 @pytest.mark.parametrize(
     ("op", "operands", "options", "wanted"),
     [
+        ("BCEWithLogitsLoss", ["float16[n,3]", "n,3"], {}, "float32[]"),
+        ("BCEWithLogitsLoss", ["n,3", "float16[n,3]"], {}, "float16[]"),
+        ("BCEWithLogitsLoss", ["float16[n,3]", "n,3"], OLD, "float16[]"),
+        ("SmoothL1Loss", ["float16[n,3]", "n,3"], {}, "n,3"),
+        ("SiLUGrad", ["float16[n]", "n"], {}, "n"),
+        ("Addmm", ["float16[4]", "n,3", "3,4"], {}, "float16[n,4]"),
+        ("Baddbmm", ["4", "float16[b,n,3]", "float16[b,3,4]"], {}, "b,n,4"),
         ("Median", ["5,4"], {"global_median": True, "keep_dims": True}, "(float32[]; int64[])"),
         ("Median", ["5,4"], {"global_median": False, "keep_dims": True, "axis": -1}, "(5,1; int64[5,1])"),
         ("Add", ["uint8[n]", "int8[1]"], {}, "int16[n]"),

@@ -11,6 +11,7 @@ POOL = {"kernel_size": (1, 1, 3, 2), "strides": (1, 1, 1, 3), "pad_mode": "VALID
 HALVING = {"kernel_size": (1, 1, 3, 3), "strides": (1, 1, 2, 2), "pad_mode": "VALID"}
 TOO_SMALL = "error: a window of 3 does not fit in a size of {} with 0 of padding"
 GRADIENT = "error: the gradient has shape [{}], but must have [{}]"
+UNPOOL = {"ksize": (1, 2, 2, 1), "strides": (1, 3, 2, 1), "pads": (1, 0, 0, 1), "data_format": "NHWC"}
 LSTM = {"input_size": 6, "hidden_size": 4, "num_layers": 2, "bidirectional": True}
 NORM = {"begin_norm_axis": 1, "begin_params_axis": -1}
 FLASH = [None] * 7 + [4, 1.0, 1.0, 0, 0, 0]
@@ -56,6 +57,14 @@ FLASH = [None] * 7 + [4, 1.0, 1.0, 0, 0, 0]
             ["1,1,9,3", "int64[1,1,9,3]"],
             {"ksize": (3, 3), "strides": (2, 2), "pads": (1, 1, 1, 0)},
             "1,1,17,7",
+        ),
+        ("MaxUnpool2D", ["n,4,3,c", "int64[n,4,3,c]"], UNPOOL, "n,11,6,c"),
+        ("MaxUnpool2D", ["1,4,3,7", "int64[1,4,3,7]"], UNPOOL | {"output_shape": (1, 12, 6, 7)}, "1,12,6,7"),
+        (
+            "AvgPoolV1",
+            ["n,9,9,c"],
+            {"kernel_size": (1, 3, 2, 1), "strides": (1, 1, 2, 1), "data_format": "NHWC"},
+            "n,7,4,c",
         ),
         ("ResizeBilinear", ["n,4,h,w"], {"size": (6, 5), **OLD}, "n,4,6,5"),
         ("UpsampleNearest2D", ["n,4,h,10", None, (1.5, 0.7)], {}, "n,4,3*h//2,7"),

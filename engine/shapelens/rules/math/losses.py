@@ -26,13 +26,14 @@ def pointwise(
     weight: Tensor | None = None,
     positive_weight: Tensor | None = None,
     total: Shape = (),
+    typing: Typing = first,
 ) -> Tensor:
     """One loss for each element and its target. `total` is the shape of their sum."""
     losses = equal_operands(ctx, (x, target))
     for each in (weight, positive_weight):
         if each is not None:
             stretch_to(ctx, each.shape, losses.shape, "a weight")
-    return x.with_shape(total if reduced else losses.dims)
+    return Tensor(typing(ctx, (x, target)), total if reduced else losses.dims)
 
 
 def pointwise_broadcast(ctx: Context, x: Tensor, target: Tensor, reduced: bool, typing: Typing = first) -> Tensor:
@@ -103,6 +104,7 @@ def multilabel_margin(ctx: Context, scores: Tensor, labels: Tensor, reduced: boo
 
 def by_distance(ctx: Context, operands: Tensors, reduced: bool) -> Tensor:
     """Compares vectors that lie along axis 1."""
+    ctx.require(bool(operands), "it has no inputs")
     shape = broadcast_shapes(ctx, *[x.shape for x in operands])
     ctx.macs(len(operands) - 1, *shape)
     axis = min(1, len(shape) - 1)

@@ -96,7 +96,8 @@ def batch_matmul(ctx: Context, a: Tensor, b: Tensor, bias: Tensor | None = None,
     result = matmul(ctx, a, b, ranks=(3, 3))
     if a.dims and b.dims:
         ctx.agree(a.dims[0], b.dims[0], "the operands hold {} and {} matrices")
-    return _add_bias(ctx, result.with_shape(result.shape[summed:]), bias)
+    dtype = result.dtype if bias is None else promoted(ctx, (bias, result))
+    return _add_bias(ctx, Tensor(dtype, result.shape[summed:]), bias)
 
 
 def permuted_matmul(

@@ -28,6 +28,10 @@ def first(ctx: Context, operands: Sequence[Value]) -> DType | None:
     return dtype_of(operands[0])
 
 
+def second(ctx: Context, operands: Sequence[Value]) -> DType | None:
+    return dtype_of(operands[1])
+
+
 def widening_int8(to: DType | None) -> Typing:
     """The operands must agree, and products of int8 are summed in another dtype."""
     return lambda ctx, operands: to if (dtype := strict(ctx, operands)) is types.INT8 else dtype

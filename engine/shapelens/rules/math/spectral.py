@@ -60,6 +60,7 @@ def transform(
 def transform_last_axes(
     ctx: Context, x: Tensor, count: int, inverse: bool, real: bool, onesided: bool = True, lengths: Dims = ()
 ) -> Tensor:
+    ctx.require(count <= x.rank, "cannot transform {} axes of shape {}", count, x.shape)
     axes = tuple(range(-count, 0))
     if real and inverse:
         result = transform(ctx, x, lengths if onesided else None, axes, "from half" if onesided else "complex")

@@ -123,6 +123,7 @@ def inference_attention(
 ) -> tuple[Tensor, Tensor]:
     """Keys and values may be in pages, or one tensor for each sequence. `BNSD_BSND` names two layouts, in and out."""
     taken, _, given = layout.partition("_")
+    ctx.require(bool(keys and values), "it has no keys or no values")
     if block_table is None and len(keys) == 1:
         result = _flash(ctx, query, keys[0], values[0], heads, taken)
     else:

@@ -174,6 +174,7 @@ def embed_and_norm(
         ctx.require(le(length, rows), "the sequence has {} positions, but their table has {} rows", length, rows)
     else:
         stretch_to(ctx, position_ids.shape, ids.shape, "the tensor of positions")
-    result = Tensor(scale.dtype if scale.dtype and scale.dtype.is_float else FLOAT32, (batch, length, words.shape[-1]))
+    width = ranked(ctx, words, 2, "the table of words")[1]
+    result = Tensor(scale.dtype if scale.dtype and scale.dtype.is_float else FLOAT32, (batch, length, width))
     ctx.flops(FLOPS + 2, *result.shape)
     return result, Tensor(INT32, (batch,)), result

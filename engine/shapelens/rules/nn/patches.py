@@ -7,7 +7,7 @@ from shapelens.rules.arguments import Dims, Ints
 from shapelens.rules.context import Context
 from shapelens.rules.nn.windows import image_of, windows_of
 from shapelens.rules.ranks import require_rank
-from shapelens.symbolic import eq, maximum, product
+from shapelens.symbolic import eq, ge, maximum, product
 
 
 def patches(
@@ -42,6 +42,7 @@ def unfold(
     """One column for each window: `[batch, channels * window, windows]`, or with those two factors apart."""
     *batch, depth, rows, columns = patches(ctx, x, kernel, strides, pads, dilations, truncates=truncates).shape
     window = product(each.kernel for each in windows_of(ctx, 2, kernel))
+    ctx.require(ge(window, 1), "its window {} is empty", kernel)
     return x.with_shape((*batch, *((depth // window, window) if channels_apart else (depth,)), rows * columns))
 
 

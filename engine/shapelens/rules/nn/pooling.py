@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
 
 from shapelens.ir.values import Tensor, Undecided
@@ -153,7 +154,9 @@ def pool_randomly_to(
 
 def pool_by_ratio(ctx: Context, x: Tensor, ratios: Floats) -> tuple[Tensor, Tensor, Tensor]:
     """Fractional pooling of an NHWC image. It also gives the edges of its rows and of its columns."""
-    ctx.require(len(ratios) == 4 and min(ratios) >= 1, "there must be four ratios of 1 or more")
+    ctx.require(
+        len(ratios) == 4 and all(1 <= ratio < math.inf for ratio in ratios), "there must be four ratios of 1 or more"
+    )
     shape = tuple([_shrink(ctx, size, ratio) for size, ratio in zip(ranked(ctx, x, 4), ratios, strict=True)])
     for size, ratio in zip(shape[1:3], ratios[1:3], strict=True):
         ctx.require(ge(size, 1), "shape {} leaves nothing at a ratio of {}", x.shape, f"{ratio:g}")
@@ -181,17 +184,20 @@ def unpool(
     pads: Ints = (),
     shape: Dims = (),
     axes: int | None = None,
+    channels_last: bool = False,
 ) -> Tensor:
     """Puts each maximum back in its place. `shape` chooses among the sizes that pool to `x`'s."""
-    image = image_of(ctx, x, axes, unbatched=True)
+    image = image_of(ctx, x, axes, channels_last, unbatched=True)
     equal_shapes(ctx, indices.shape, x.shape, "the tensor of indices")
     axes = len(image.sizes)
     if len(shape) == x.rank:
-        equal_shapes(ctx, x.shape[:2], shape[:2], "the front of the input")
+        sizes = image_of(ctx, x.with_shape(shape), axes, channels_last, unbatched=True).sizes
+        equal_shapes(ctx, image.tensor(sizes).shape, shape, "the result")
+        return image.tensor(sizes)
     if shape:
         return image.tensor(per_axis(ctx, shape, axes, 0))
     windows = windows_of(ctx, axes, kernel, strides if strides and all(strides) else kernel, pads)
-    sizes = [window.spread(size) for window, size in zip(windows, image.sizes, strict=True)]
+    sizes = tuple([window.spread(size) for window, size in zip(windows, image.sizes, strict=True)])
     for size in sizes:
         ctx.require(ge(size, 1), "shape {} leaves {} once the padding is cropped", x.shape, size)
     return image.tensor(sizes)

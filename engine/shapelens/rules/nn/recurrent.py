@@ -73,6 +73,7 @@ def recur_packed(
 
 def recur_either(ctx: Context, x: Tensor, operands: Values, hidden: int, bidirectional: bool) -> tuple[Tensor, ...]:
     """An LSTM that is given two weights, a bias and its states, or else its states and one packed weight."""
+    ctx.require(bool(operands), "it has neither weights nor states")
     if len(operands) > 3:
         return recur(ctx, x, as_tensor(ctx, operands[0]), operands[3:5], 4)
     layers = ranked(ctx, as_tensor(ctx, operands[0]), 3, "the initial state")[0] // (1 + bidirectional)

@@ -50,6 +50,7 @@ def resize_rounding(ctx: Context, x: Tensor, target: Tensor | None, height: int,
         sizes = height, width
     elif target.dtype is not None and target.dtype.is_float:
         factors = as_floats(ctx, target)
+        ctx.require(all(map(math.isfinite, factors)), "the scales {} are not all finite", factors)
         pairs = zip(image.sizes, factors[1:3] if len(factors) == 4 else per_axis(ctx, factors, 2, 1.0), strict=True)
         sizes = tuple([(scale(size, 2 * factor) + 1) // 2 for size, factor in pairs])
     elif len(given := as_dims(ctx, target)) == 1:

@@ -112,6 +112,7 @@ def _range_length(ctx: Context, start: Element, limit: Element, step: Element) -
 
 def ragged_range(ctx: Context, ends: Tensors, dtype: DType = INT32) -> tuple[Tensor, Tensor]:
     """Where each range begins, and all of them joined. `ends` are the starts, the limits and the steps."""
+    ctx.require(len(ends) == 3, "it takes 3 inputs, not {}", len(ends))
     rows = broadcast_shapes(ctx, (1,), *(each.shape for each in ends))[0]
     count: Dim
     if isinstance(rows, int) and rows <= MAX_ELEMENTS and all(each.elements for each in ends):

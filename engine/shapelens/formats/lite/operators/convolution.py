@@ -21,9 +21,8 @@ def _transposed_dilations(node: Operands) -> object:
 def _transposed_groups(node: Operands) -> Dim | None:
     """The weight's last axis is all the channels, unless it is 1 and each channel is a group."""
     weight = node.inputs[1]
-    if isinstance(weight, Tensor) and weight.shape[-1] == 1 and node.op.attributes["group"] in (0, weight.shape[0]):
-        return weight.shape[0]
-    return None
+    shape = weight.shape if isinstance(weight, Tensor) else ()
+    return shape[0] if shape[-1:] == (1,) and node.op.attributes["group"] in (0, shape[0]) else None
 
 
 SAME = Attr("pad_mode").via(lambda mode: mode == "SAME")

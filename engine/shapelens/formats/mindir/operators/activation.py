@@ -3,7 +3,7 @@ from shapelens.formats.mindir.operators.layer_arguments import dtype_argument
 from shapelens.rules import elementwise, gradients
 from shapelens.rules.elementwise import unary
 from shapelens.rules.math import activations, arithmetic, elements
-from shapelens.rules.math.promotion import first, promoted_to_float
+from shapelens.rules.math.promotion import first, promoted, promoted_to_float
 from shapelens.rules.sources import Input, Inputs
 
 TWO = Inputs(0, 2)
@@ -27,7 +27,7 @@ bind(
 )
 bind("EluGrad LeakyReLUGradExt HardtanhGrad ThresholdGrad GeLUGrad GeluGradExt FastGeLUGrad MishGradExt", unary)
 bind("SoftplusGrad SigmoidGrad TanhGrad LogSigmoidGrad ReluGradV2", unary)
-bind("SiLUGrad", arithmetic.apply, operands=TWO, typing=first)
+bind("SiLUGrad", arithmetic.apply, operands=TWO, typing=promoted)
 bind("SoftmaxGrad SoftmaxBackward", arithmetic.apply, operands=TWO, typing=first, each=activations.SOFTMAX_FLOPS)
 bind("LogSoftmaxGrad", activations.softmax, x=Input(1))
 bind("HShrinkGrad SoftShrinkGrad", unary, x=Input(1))

@@ -1,7 +1,8 @@
 """Arguments that MindIR's layers share. Each is text where it is an attribute, and a number where it is an input."""
 
 from shapelens.formats.mindir.dtypes import dtype_of_type_id
-from shapelens.ir.constants import plain
+from shapelens.ir.constants import lift, plain
+from shapelens.ir.values import Value
 from shapelens.rules.sources import Attr, Computed, Input, Operands, Source
 from shapelens.types import DType
 
@@ -22,6 +23,17 @@ VALID_PADDING = Attr("pad_mode").via(lambda mode: str(mode).lower() in ("2", "va
 def last(source: Attr, count: int) -> Source:
     """The spatial part of a list that may begin with the batch and the channels."""
     return source.via(lambda values: values[-count:] if isinstance(values, tuple) else values)
+
+
+def spatial(name: str, count: int) -> Source:
+    """The spatial part of a list that is ordered as the image's own axes."""
+
+    def find(node: Operands) -> Value | None:
+        if channels_last().find(node) == lift(True):
+            return Attr(name).via(lambda values: values[1:-1]).find(node)
+        return last(Attr(name), count).find(node)
+
+    return Computed(find)
 
 
 def dtype_argument(source: Attr) -> Source:

@@ -1,7 +1,7 @@
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.rules.elementwise import equal_operands, unary
 from shapelens.rules.math import losses
-from shapelens.rules.math.promotion import promoted
+from shapelens.rules.math.promotion import first, promoted, second
 from shapelens.rules.sources import Attr, Input, Inputs, Source, dtype_of_input
 
 
@@ -12,9 +12,18 @@ def _reduced(index: int, default: str = "mean") -> Source:
 bind = TABLE.binder("reduction")
 bind("SigmoidCrossEntropyWithLogits", losses.pointwise)
 bind("KLDivLoss SoftMarginLoss", losses.pointwise, reduced=_reduced(2))
-bind("SmoothL1Loss", losses.pointwise, reduced=_reduced(3, "none"))
+bind("SmoothL1Loss", losses.pointwise, reduced=_reduced(3, "none"), typing=promoted)
 bind("BinaryCrossEntropy", losses.pointwise, weight=Input(2), reduced=_reduced(3))
-bind("BCEWithLogitsLoss", losses.pointwise, weight=Input(2), positive_weight=Input(3), reduced=_reduced(4))
+for since, typing in ((0, first), (203, second)):
+    bind(
+        "BCEWithLogitsLoss",
+        losses.pointwise,
+        since=since,
+        weight=Input(2),
+        positive_weight=Input(3),
+        reduced=_reduced(4),
+        typing=typing,
+    )
 bind("MSELossExt", losses.pointwise_broadcast, reduced=_reduced(2))
 bind("L1LossExt KLDiv", losses.pointwise_broadcast, reduced=_reduced(2), typing=promoted)
 bind("NLLLoss", losses.negative_log_likelihood, weight=Input(2), reduced=_reduced(3), dtype=dtype_of_input(2))

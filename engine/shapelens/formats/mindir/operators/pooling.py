@@ -7,6 +7,7 @@ from shapelens.formats.mindir.operators.layer_arguments import (
     dtype_argument,
     last,
     same_padding,
+    spatial,
 )
 from shapelens.ir.constants import lift
 from shapelens.ir.values import Undecided
@@ -36,7 +37,12 @@ PLANE: dict[str, Any] = {
     "channels_last": channels_last(4),
     "pick": (0,),
 }
-bind("AvgPool MaxPoolV1 AvgPoolV1", pooling.pool, **PLANE)
+bind("AvgPool", pooling.pool, **PLANE)
+bind(
+    "MaxPoolV1 AvgPoolV1",
+    pooling.pool,
+    **PLANE | {"kernel": spatial("kernel_size", 2), "strides": spatial("strides", 2)},
+)
 bind("MaxPool", pooling.pool, overhang=Computed(_overhang), **PLANE)
 bind(
     "MaxPoolWithArgmax",
@@ -92,9 +98,17 @@ bind("FractionalMaxPool FractionalAvgPool", pooling.pool_by_ratio, ratios=Attr("
 bind("FractionalMaxPoolWithFixedKsize", pooling.pool_randomly_to, axes=2, **FIXED)
 bind("FractionalMaxPool3DWithFixedKsize", pooling.pool_randomly_to, axes=3, **FIXED)
 
-UNPOOL: dict[str, Any] = {"kernel": Attr("ksize"), "strides": Attr("strides"), "shape": Attr("output_shape")}
-bind("MaxUnpool2D", pooling.unpool, axes=2, pads=last(Attr("pads"), 2), **UNPOOL)
-bind("MaxUnpool3D", pooling.unpool, axes=3, pads=last(Attr("pads"), 3), **UNPOOL)
+for axes in (2, 3):
+    bind(
+        f"MaxUnpool{axes}D",
+        pooling.unpool,
+        axes=axes,
+        kernel=spatial("ksize", axes),
+        strides=spatial("strides", axes),
+        pads=spatial("pads", axes),
+        shape=Attr("output_shape"),
+        channels_last=channels_last(),
+    )
 bind("MaxUnpool2DExt", pooling.unpool, axes=2, strides=Input(3), pads=Input(4), shape=Input(5))
 
 LIKE_FIRST: dict[str, Any] = {"operands": Inputs(), "each": 1, "pick": (0,)}

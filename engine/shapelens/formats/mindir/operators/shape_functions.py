@@ -33,7 +33,7 @@ def _size(ctx: Context, x: Tensor) -> Tuples:
 
 def _stretched(shapes: Sequence[Shape], ignored: int = 0) -> Tuples:
     """For each shape, the axes on which it is 1 and another is not, but for the last `ignored`."""
-    rank = max(map(len, shapes))
+    rank = max(map(len, shapes), default=0)
     rows = list(zip(*[padded(shape, rank) for shape in shapes], strict=True))[: max(rank - ignored, 0)]
     return [
         axes_where([all_of(eq(row[at], 1), any_of(*[ne(size, 1) for size in {*row} - {row[at]}])) for row in rows])
@@ -268,6 +268,7 @@ _FUNCTIONS = {
 
 def _shape_calc(ctx: Context, functor: Functor, inputs: Values, values: Ints | None, version: int) -> Value:
     """Old releases pass the shape of each input that is not among `values`, and give tensors in place of tuples."""
+    ctx.require(isinstance(functor, Functor), "it names no shape function")
     name = functor.name.removeprefix("ShapeCalc_")
     if name not in _FUNCTIONS:
         raise Undecided(f"the file does not say what the shape function {name} computes")

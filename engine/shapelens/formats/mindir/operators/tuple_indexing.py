@@ -48,6 +48,7 @@ def _slice_places(
 ) -> Items:
     """The places (a column, outside a tuple), the shape of the slice, its three numbers, and whether it is empty."""
     size = x.shape[_axis_of(ctx, x, entry, kinds, new_axes)]
+    ctx.require(len(absent) == 3, "a slice has 3 numbers, not {}", len(absent))
     first, end, step = (
         default if is_absent else given
         for default, is_absent, given in zip((0, size, 1), absent, (start, stop, step), strict=True)
@@ -62,6 +63,7 @@ def _slice_places(
 
 def _places(ctx: Context, x: Tensor, index: Value, origin: str, entry: int, kinds: Ints, new_axes: int) -> Tensor:
     if origin == "ellipsis_index":
+        ctx.require(ELLIPSIS in kinds and entry >= 0, "its index has no ellipsis that covers axis {}", entry)
         # Here `entry` counts the axes that the ellipsis covers.
         covered = x.shape[kinds.index(ELLIPSIS) :][: x.rank - _named(kinds)]
         return Tensor(INT64, (covered[entry] if entry < len(covered) else 1,))
@@ -88,7 +90,12 @@ def _index_shapes(ctx: Context, x: Tensor, place: int, entries: Tensors, kinds: 
     given = [kind for kind in kinds if kind not in (0, ELLIPSIS)] + [SLICE] * covered
     before = kinds.index(ELLIPSIS) if covered > 0 else named
     order = [*range(before), *range(named, len(given)), *range(before, named)]
-    fancy = broadcast_shapes(ctx, *[entries[at].shape for at in order if given[at] == TENSOR])
+
+    def shape_at(at: int) -> Dims:
+        ctx.require(at < len(entries), "it has {} indices where {} are due", len(entries), len(given))
+        return entries[at].shape
+
+    fancy = broadcast_shapes(ctx, *[shape_at(at) for at in order if given[at] == TENSOR])
     if use == "setitem_by_tuple_with_tensor" and len(fancy) < 2:
         fancy = (1, *fancy)
     if not use.startswith("setitem"):
@@ -96,7 +103,7 @@ def _index_shapes(ctx: Context, x: Tensor, place: int, entries: Tensors, kinds: 
         place = spots[0] if spots and spots[-1] - spots[0] == len(spots) - 1 else 0
     if use == "pre_setitem_by_tuple":
         return Items((Scalar(INT64, place), numbers(fancy)))
-    lengths = {at: entries[at].shape[0] for at in order if given[at] != TENSOR}
+    lengths = {at: shape_at(at)[ctx.axis(0, entries[at].rank)] for at in order if given[at] != TENSOR}
     place = min(place, len(lengths))
 
     def around(middle: Dims, sizes: list[Dim]) -> Items:
