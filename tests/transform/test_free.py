@@ -26,6 +26,7 @@ FREEABLE = {
         tokens = Expand(token, s) y = Concat<axis = 1>(tokens, x) }""",
     "a folded class token": "<float[B, 1, 6] token = {TOKENS}> { y = Concat<axis = 1>(token, x) }",
     "indexing by arange(batch)": "<int64[B] items = {ITEMS}> { picked = Gather(x, items) y = Relu(picked) }",
+    "a margin at the end of another axis": "<int64[6] ends = {0, 0, 0, 0, 3, 0}> { y = Pad(x, ends) }",
     "sizes of a Resize": '<int64[3] s = {B, 4, 12}> { y = Resize(x, "", "", s) }',
     "a mask's place among ones": """<int64[1] last = {2}, int64[3] s = {B, 1, 4}> {
         m = ReduceMax<keepdims = 0>(x, last) mask = Reshape(m, s) t = Transpose<perm = [0, 2, 1]>(x)
@@ -78,6 +79,7 @@ def test_a_freed_model_equals_one_made_for_the_new_batch(name, old, tmp_path):
         (1, "<int64 first = {0}> { y = Gather(x, first) }", 'constant "first": it picks items'),
         (5, "<int64 last = {4}> { y = Gather(x, last) }", 'constant "last": it picks items'),
         (2, "<float[2, 1, 1] each = {1, 2}> { y = Mul(x, each) }", 'constant "each": cannot broadcast'),
+        (5, "<int64[6] to_eight = {0, 0, 0, 3, 0, 0}> { y = Pad(x, to_eight) }", "it pads the end of that axis"),
         (1, "<int64[1] s = {24}> { flat = Reshape(x, s) y = ReduceSum(flat) }", "mix up items"),
         (1, "<int64[1, 3] at = {0, 0, 0}, float[1] new = {9}> { y = ScatterND(x, at, new) }", "it picks items"),
         (

@@ -8,13 +8,11 @@ from collections.abc import Callable
 from shapelens.analysis.baked.contents import Contents
 from shapelens.analysis.baked.runs import Runs
 from shapelens.analysis.baked.sizes import Freed
-from shapelens.ir.constants import lift
 from shapelens.ir.graph import Node, Operator
 from shapelens.ir.values import UNKNOWN, Tensor, Value
 from shapelens.rules.arguments import Values
 from shapelens.rules.indexing.gathering import gather, gather_nd
 from shapelens.rules.indexing.scattering import scatter_nd
-from shapelens.rules.sources import Operands, Source
 from shapelens.types import INT64
 
 _DATA_INPUT: dict[object, int] = {gather: 0, gather_nd: 0, scatter_nd: 2}
@@ -36,7 +34,7 @@ def as_reshape(
     shape, given, target = (freed.old_shape(each) for each in (indexed, data, result))
     if not shape or not given or not target or math.prod(given) != math.prod(target):
         return None
-    if _is_set(runs, node, operands, "batch_axes") or _is_set(runs, node, operands, "combines"):
+    if runs.is_set(node, operands, "batch_axes") or runs.is_set(node, operands, "combines"):
         return None
     if (indices := contents.indices(node.inputs[1], value_of)) is None or not indices.size:
         return None
@@ -52,11 +50,3 @@ def as_reshape(
     op = Operator("Reshape", version=node.op.version)
     reshape = Node(node.name, op, (node.inputs[at], node.inputs[1]), node.outputs, node.scope)
     return reshape, (data, Tensor(INT64, (len(target),), target))
-
-
-def _is_set(runs: Runs, node: Node, operands: Values, argument: str) -> bool:
-    given = row.arguments.get(argument) if (row := runs.row(node.op)) else None
-    if not isinstance(given, Source):
-        return bool(given)
-    found = given.find(Operands(node.op, operands, len(node.outputs)))
-    return found is not None and found not in (lift(0), lift(False))

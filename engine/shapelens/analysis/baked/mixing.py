@@ -9,15 +9,18 @@ from shapelens.analysis.baked.placement import Merged
 from shapelens.analysis.baked.runs import Runs
 from shapelens.analysis.baked.sizes import Freed
 from shapelens.analysis.baked.tiling import JOINS
+from shapelens.analysis.markers import numbers_in
 from shapelens.analysis.trace import Outcome
 from shapelens.ir.traversal import tensors_in
-from shapelens.ir.values import Items, Scalar, Tensor, Value
+from shapelens.ir.values import UNKNOWN, Items, Scalar, Tensor, Value
 from shapelens.rules.arguments import Values
 from shapelens.rules.indexing import scattering
+from shapelens.rules.layout.padding import pad_axes, pad_last_axes
 from shapelens.rules.table import PLUMBING
 from shapelens.symbolic import Symbol, symbols_of
 
 _PICKS = "it picks items by numbers that may have been made for the old size"
+_FILLS_UP = "it pads the end of that axis by an amount that may have been worked out for the old size"
 _MIXES = "it would mix up items that were kept apart"
 
 
@@ -54,6 +57,8 @@ class Judge:
         """Why the node cannot be trusted to follow this size, if so. A size that was 1 is taken for a batch."""
         freed, operands, mixed = self._freed, way.operands, size in verdict.mixed
         was, family, rule = freed.old[size], self._runs.family(way.node), self._runs.rule(way.node)
+        if rule in (pad_axes, pad_last_axes) and self._fills_up(way, verdict, size):
+            return _FILLS_UP
         if mixed and family in ("indexing", "layout") and rule not in JOINS:
             return _PICKS if was == 1 or any(_may_reach(was, each) for each in operands[1:]) else ""
         if not (mixed or family == "indexing"):
@@ -72,6 +77,21 @@ class Judge:
         within_items = not holds_merged and all(each.dims == result.dims for each in growing for result in results)
         scatters = getattr(rule, "__module__", None) == scattering.__name__
         return _PICKS if scatters or (growing and not within_items) else ""
+
+    def _fills_up(self, way: Way, verdict: Verdict, size: Symbol) -> bool:
+        """A fixed margin at the end alone is what a trace keeps of padding to a multiple."""
+        amounts = self._runs.argument(way.node, way.operands, "amounts") or next(iter(way.operands[1:]), UNKNOWN)
+        numbers = [number for place, number in numbers_in(amounts) if place.is_element]
+        half = len(numbers) // 2
+        in_halves = self._runs.is_set(way.node, way.operands, "in_halves")
+        sides = (numbers[:half], numbers[half:]) if in_halves else (numbers[::2], numbers[1::2])
+        ends = {
+            after for before, after in zip(*sides, strict=False) if before == 0 and type(after) is int and after > 0
+        }
+        shapes = [each.shape for each in (*_data(way.operands[:1]), *_data(verdict.results[:1]))]
+        return len(shapes) == 2 and any(
+            size in symbols_of(old) and new - old in ends for old, new in zip(*shapes, strict=False)
+        )
 
 
 def _data(values: Values) -> list[Tensor]:
