@@ -27,6 +27,7 @@ MINDIR_TREE = "b{0} = REF::f{1} a{0}\nt{0} = MakeTuple a{0} b{0}\nd{0} = Concat 
 ONNX_RANGE = scalar("a", 0) + scalar("b", HUGE) + scalar("c", 1) + "r = Range(a, b, c)\n y = Cast <to = 1> (r)"
 ONNX_RANKS = ints("a", 0) + "v0 = Relu(x)\n" + steps(300, "v{1} = Unsqueeze(v{0}, a)") + "y = Relu(v300)"
 ONNX_LIST = "v0 = SequenceConstruct(x)\n" + steps(3000, "v{1} = SequenceInsert(v{0}, x)")
+SUM_OF_TIED = "t = Concat <axis = 0> (x, w)\n y = Concat <axis = 1> (w, w)"
 LONG_SUM = "+".join(f"a//{divisor}" for divisor in range(2, 600))
 
 
@@ -102,6 +103,9 @@ CASES = {
     "onnx split": ("but has 1 outputs", REJECTED, make.onnx_graph, f"y = Split <num_outputs = {HUGE}> (x)"),
     "mindir split": ("more than 4096 parts", ANSWERED, make.mindir_graph, f"y = Split v0 0 {2**40}"),
     "lite split": ("but has 1 outputs", REJECTED, lambda path: make.lite_with(path, "Split", output_num=2**40)),
+    "mindir fft": ("cannot transform", REJECTED, make.mindir_graph, f"y = FFTWithSize v0 {2**40} 0 0"),
+    "lite ragged range": ("takes 3 inputs", REJECTED, make.lite_with, "RaggedRange"),
+    "lite bare lstm": ("neither weights nor states", REJECTED, make.lite_with, "LSTM"),
     "onnx data outside": ("not inside", REFUSED, make.onnx_weight, external("w", 3, **OUTSIDE)),
     "mindir data outside": ("not inside", REFUSED, lambda path: make.mindir_weight(path, external_data=OUTSIDE)),
     "lite data outside": ("not inside", REFUSED, make.lite_with, "AddFusion", lite.tensor(3, externalData=[OUTSIDE])),
@@ -174,3 +178,8 @@ def test_two_primitives_of_one_name_are_refused(tmp_path):
     twins = MINDIR["Model"](primitives=[{"name": "p", "op_type": op} for op in ("Abs", "Shape")])
     path.write_bytes(path.read_bytes() + twins.SerializeToString())
     assert "two primitives of one name" in run("infer", path).text
+
+
+def test_a_size_past_64_bits_is_exported_as_free(tmp_path):
+    path = make.onnx_text(tmp_path / "m", "g (float[n, a] x, float[n, b] w) => (float[] y) { " + SUM_OF_TIED + " }")
+    assert run("export", path, "--dim", f"a={HUGE}", "-o", tmp_path / "out.onnx").status == ANSWERED

@@ -16,12 +16,12 @@ from shapelens.ir.data import TensorData
 from shapelens.ir.graph import Attribute, Function, Model, Node, Operator
 from shapelens.ir.values import Tensor, Value
 
+ONLY_SIZES = "Only the sizes of a MindSpore Lite model can be changed; edit its source model and convert that again."
+
 
 def editor_for(model: Model) -> Editor:
     if not model.operators.takes_new_nodes:
-        raise RequestError(
-            "Only the sizes of a MindSpore Lite model can be changed; edit its source model and convert that again."
-        )
+        raise RequestError(ONLY_SIZES)
     editor: Editor = import_module(f"shapelens.formats.{model.format}.edits").EDITOR(model)
     return editor
 

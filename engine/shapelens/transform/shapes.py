@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from shapelens.analysis import Analysis
 from shapelens.analysis.names import identifier
+from shapelens.ir.data import is_possible
 from shapelens.ir.graph import Declared, Model, producers_of
 from shapelens.ir.values import NONE, U_MONAD, VARYING, Items, Repeated, Scalar, Tensor, Value
 from shapelens.symbolic import Dim
@@ -74,7 +75,7 @@ class _Describer:
 
     def _size(self, size: Dim | None) -> int | str | None:
         if size is None or isinstance(size, int):
-            return size
+            return size if is_possible([size]) else None
         text = str(size)
         return (
             self._spellings.get(text, text) if len(text) <= MAX_FORMULA_LENGTH and VARYING not in size.symbols else None

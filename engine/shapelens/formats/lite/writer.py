@@ -13,6 +13,7 @@ from pathlib import Path, PureWindowsPath
 
 from flatbuffers import Builder, packer
 
+from shapelens.formats.editing import ONLY_SIZES
 from shapelens.formats.limits import MAX_FILE_BYTES
 from shapelens.formats.lite.buffer import Buffer, Tables, opened
 from shapelens.formats.lite.builder import place
@@ -35,9 +36,7 @@ def write(model: Model, output: Output, *, weights: bool = True) -> None:
     original = read(source)
     has_new_weights = any(original.weights.get(name) != weight for name, weight in model.weights.items())
     if has_new_weights or _structure(model) != _structure(original):
-        raise WriteError(
-            "Only the sizes of a MindSpore Lite model can be changed; edit its source model and convert that again."
-        )
+        raise WriteError(ONLY_SIZES)
     builder = Builder()
     with opened(source) as buffer:
         targets = dict(_new_shapes(model, original, buffer, builder))

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from shapelens.formats.mindir.labels import Labels
 from shapelens.formats.mindir.linking import link
 from shapelens.formats.mindir.operators import TABLE
 from shapelens.formats.mindir.schema import REFERENCE, SCHEMA
-from shapelens.formats.mindir.stored import StoredTypes, input_type, is_stored_shape
+from shapelens.formats.mindir.stored import StoredTypes, encodes_stored_shape, input_type
 from shapelens.formats.protobuf import Message
 from shapelens.formats.wire import read_message
 from shapelens.ir.data import TensorData, Weight
@@ -95,7 +96,7 @@ class _Operators:
         self._converted = converted
         self._version = release_of(message)
         self._shared: dict[tuple[str, tuple[bytes, ...]], Operator] = {}
-        self._is_shape: dict[bytes, bool] = {}
+        self._is_shape = cache(encodes_stored_shape)
         self.call = Operator(CALL, version=self._version)
         self.by_reference: dict[str, Operator] = {}
         for primitive in message.primitives:
@@ -115,10 +116,7 @@ class _Operators:
 
     def on_node(self, op_type: str, attributes: list[bytes]) -> Operator:
         """Up to 1.6 a node holds its operator's attributes, mixed with its stored shape."""
-        for encoded in attributes:
-            if encoded not in self._is_shape:
-                self._is_shape[encoded] = is_stored_shape(SCHEMA.parse("Attr", encoded))
-        own = tuple([encoded for encoded in attributes if not self._is_shape[encoded]])
+        own = tuple(filterfalse(self._is_shape, attributes))
         return self.shared(op_type.removeprefix(REFERENCE), op_type, own)
 
 

@@ -69,9 +69,13 @@ def _is_blank(declared: Declared) -> bool:
     return declared.shape == () or any(map(_is_blank, declared.items or ()))
 
 
-def is_stored_shape(attribute: Message) -> bool:
+def _is_stored_shape(attribute: Message) -> bool:
     spelling = attribute.ref_attr_name
     return bool(spelling.startswith("shape:") if spelling else attribute.name == STORED_SHAPE)
+
+
+def encodes_stored_shape(encoded: bytes) -> bool:
+    return _is_stored_shape(SCHEMA.parse("Attr", encoded))
 
 
 def input_type(info: Message) -> Declared | None:
@@ -106,7 +110,7 @@ def _stored_shape(encoded: bytes) -> Declared | None:
     """A stored shape is only a hint, so one that is damaged counts as absent."""
     try:
         attribute = SCHEMA.parse("Attr", encoded)
-        return abstract(attribute) if is_stored_shape(attribute) else None
+        return abstract(attribute) if _is_stored_shape(attribute) else None
     except ModelFileError:
         return None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -10,7 +11,7 @@ from shapelens.formats.limits import MAX_FILE_BYTES
 from shapelens.formats.mindir.encoding import FIRST_TYPED_RELEASE, data_type, encode_attribute
 from shapelens.formats.mindir.reader import Spelling, release_of
 from shapelens.formats.mindir.schema import REFERENCE, SCHEMA
-from shapelens.formats.mindir.stored import is_stored_shape
+from shapelens.formats.mindir.stored import encodes_stored_shape
 from shapelens.formats.mindir.storing import encode_stored_shape, put_input_type
 from shapelens.formats.output import Output, WriteError
 from shapelens.formats.protobuf import Message
@@ -111,7 +112,7 @@ class _Writer:
         self.used: dict[str, None] = {}
         self.numbers = count(1)
         self.spellings: dict[tuple[Operator, str], Spelling] = {}
-        self.is_shape: dict[bytes, bool] = {}
+        self.is_shape = cache(encodes_stored_shape)
         self.shapes: dict[tuple[Declared, bytes | None], bytes | None] = {}
         for field in ("graph", "functions", "primitives"):
             self.message.ClearField(field)
@@ -161,10 +162,7 @@ class _Writer:
         declared = self.model.declared.get(node.outputs[0])
         if declared is None:
             return None
-        for encoded in attributes:
-            if encoded not in self.is_shape:
-                self.is_shape[encoded] = is_stored_shape(SCHEMA.parse("Attr", encoded))
-        key = declared, next(filter(self.is_shape.get, attributes), None)
+        key = declared, next(filter(self.is_shape, attributes), None)
         if key not in self.shapes:
             self.shapes[key] = encode_stored_shape(*key, self.release)
         return self.shapes[key]
