@@ -51,6 +51,7 @@ CASES = {
     "mindir closure cycle": ("has a cycle", REFUSED, make.mindir, MAIN, ("f", "a", "b = Abs y")),
     "mindir bare switch": ("lacks an input", REFUSED, make.mindir_graph, "y = Switch 1 v0"),
     "onnx bare identity": ("lacks an input", REFUSED, make.onnx_graph, "y = Identity()"),
+    "onnx call of a value": ("does not define", REFUSED, make.onnx_graph, "y = Call(x)"),
     "lite bare call": ("lacks an input", REFUSED, make.lite_graph, THREE, lite.node("Call", [], [1])),
     "lite index": ("does not hold", REFUSED, make.lite_graph, THREE, lite.node("Abs", [9], [2])),
     "onnx huge input": ("2**63 elements", REFUSED, make.onnx_sizes, HUGE, HUGE),

@@ -204,7 +204,7 @@ class _Reader:
         op = self.operators.get(key)
         if op is None:
             op = self.operators[key] = make_operator(name, domain, version, attributes, self.files)
-            if (domain, name) in self.library_names or _stored(op).bodies:
+            if (domain, name) in self.library_names or name == CALL or _stored(op).bodies:
                 self.nested.add(op)
         return op
 
@@ -224,6 +224,8 @@ class _Reader:
         if (definition := self.library.get((node.op.domain, node.op.name, source.overload))) is not None:
             self.open_call(node, definition)
             return []
+        if node.op.name == CALL:  # The IR keeps that name for calls, and ONNX has no such operator.
+            raise ModelFileError(f'The model uses "{node.op.full_name}", which it does not define; export it again.')
         bodies: list[str] = []
         captured: list[str] = []
         for attribute in _stored(node.op).bodies:
