@@ -38,11 +38,8 @@ PLANE: dict[str, Any] = {
     "pick": (0,),
 }
 bind("AvgPool", pooling.pool, **PLANE)
-bind(
-    "MaxPoolV1 AvgPoolV1",
-    pooling.pool,
-    **PLANE | {"kernel": spatial("kernel_size", 2), "strides": spatial("strides", 2)},
-)
+AS_THE_IMAGE: dict[str, Any] = PLANE | {"kernel": spatial("kernel_size", 2), "strides": spatial("strides", 2)}
+bind("MaxPoolV1 AvgPoolV1", pooling.pool, **AS_THE_IMAGE)
 bind("MaxPool", pooling.pool, overhang=Computed(_overhang), **PLANE)
 bind(
     "MaxPoolWithArgmax",
