@@ -28,7 +28,7 @@ OPEN_SCOPE = f"""async () => {{
   return performance.now() - start;
 }}"""
 SLIDE = f"""async (size) => {{
-  const slider = document.querySelectorAll('[type=range]')[1];
+  const slider = [...document.querySelectorAll('[type=range]')].slice(0, 2).pop();
   await {PAINTED};
   const start = performance.now();
   slider.value = size;
