@@ -159,6 +159,12 @@ def test_a_lite_block_that_is_closed_joins_its_like(view):
     expect(viewer.row("block.1")).to_have_attribute("aria-expanded", "false")
 
 
+def test_a_large_scene_is_laid_out_in_a_worker_also_in_a_saved_page(visit, pushed, tmp_path):
+    viewer = visit(f"{pushed('mindir/resnet50')}#raw=1&open={'.'.join(map(str, range(1, 300)))}")
+    saved = visit(viewer.save("Save as one HTML file", tmp_path / "graph.html").as_uri(), offline=True)
+    assert len(viewer.page.workers) == len(saved.page.workers) == 1
+
+
 def test_a_wide_model_opens_legibly(view):
     *_, zoom = view("mindir/net_bert").camera()
     assert zoom >= 0.9

@@ -59,13 +59,14 @@ export function opening(scene: Scene, screen: Screen): Camera {
   const room = screen.width / LEGIBLE_ZOOM;
   if (scene.width <= room) return across(0, scene.width);
 
-  // Too wide: of the places along the top, the one that shows the most cards and labels whole.
+  // Too wide: of the places along the top, the one that shows the most cards whole, and then the most labels.
   const cards = scene.boxes.filter((box) => !box.open);
   const top = [...cards, ...scene.edges.flatMap(({ label }) => label ?? [])].filter(({ y }) => y < screen.height);
+  const worth = (rects: Rect[]) => rects.reduce((sum, rect) => sum + ("card" in rect ? top.length : 1), 0);
   let most: Rect[] = [];
   for (const { x: left } of top) {
     const within = top.filter(({ x, width }) => x >= left && x + width <= left + room - MARGIN);
-    if (within.length > most.length) most = within;
+    if (worth(within) > worth(most)) most = within;
   }
   if (!most.length) return across(0, scene.width);
   const [lefts, rights] = [most.map(({ x }) => x), most.map(({ x, width }) => x + width)];
