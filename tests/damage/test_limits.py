@@ -105,6 +105,7 @@ CASES = {
     "mindir split": ("more than 4096 parts", ANSWERED, make.mindir_graph, f"y = Split v0 0 {2**40}"),
     "lite split": ("but has 1 outputs", REJECTED, lambda path: make.lite_with(path, "Split", output_num=2**40)),
     "mindir fft": ("cannot transform", REJECTED, make.mindir_graph, f"y = FFTWithSize v0 {2**40} 0 0"),
+    "mindir long mod": ("takes 2 inputs", ANSWERED, make.mindir_graph, "y = ScalarMod 7 4 2"),
     "lite ragged range": ("takes 3 inputs", REJECTED, make.lite_with, "RaggedRange"),
     "lite bare lstm": ("neither weights nor states", REJECTED, make.lite_with, "LSTM"),
     "onnx data outside": ("not inside", REFUSED, make.onnx_weight, external("w", 3, **OUTSIDE)),

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from shapelens import types
 from shapelens.ir import reals
 from shapelens.ir.reals import Real
-from shapelens.ir.values import Element
+from shapelens.ir.values import Element, Undecided
 from shapelens.symbolic import (
     Condition,
     Dim,
@@ -66,6 +66,8 @@ class Operation(NamedTuple):
             function = self.reals
         if function is None or None in operands:
             return None
+        if len(operands) > self.least_operands:
+            raise Undecided(f"it takes {self.least_operands} inputs, but has {len(operands)}")
         try:
             result = function(*operands)
         except (ArithmeticError, ValueError, TooComplex):
@@ -136,7 +138,7 @@ def choose(when: Element, a: Element, b: Element, dtype: DType | None) -> Elemen
     if not isinstance(when, Condition) or dtype is None:
         return None
     pick = partial(select, when)
-    either = Operation(
+    either = _binary(
         pick,
         partial(reals.choose, pick),
         partial(reals.choose, pick),
@@ -197,8 +199,11 @@ def _comparison(test: Callable[[Dim, Dim], Truth], on_floats: Callable[[float, f
     return _binary(test, on_floats, partial(reals.compare, test), on_truths, gives=types.BOOL)
 
 
-def _logical(combine: Callable[..., Truth]) -> Operation:
-    return Operation(lambda *sizes: combine(*(ne(size, 0) for size in sizes)), truths=combine, gives=types.BOOL)
+def _logical(combine: Callable[..., Truth], operands: int = 2) -> Operation:
+    def on_numbers(*sizes: Dim) -> Truth:
+        return combine(*(ne(size, 0) for size in sizes))
+
+    return Operation(on_numbers, truths=combine, gives=types.BOOL, least_operands=operands)
 
 
 UNTRACKED = Operation()
@@ -239,7 +244,7 @@ GREATER_EQUAL = _comparison(ge, operator.ge)
 AND = _logical(all_of)
 OR = _logical(any_of)
 XOR = _logical(_differ)
-NOT = _logical(negate)
+NOT = _logical(negate, 1)
 BITWISE_AND = _binary(_on_numbers(operator.and_), truths=all_of)
 BITWISE_OR = _binary(_on_numbers(operator.or_), truths=any_of)
 BITWISE_XOR = _binary(_on_numbers(operator.xor), truths=_differ)
