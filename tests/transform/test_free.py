@@ -94,6 +94,17 @@ def test_a_freed_model_equals_one_made_for_the_new_batch(name, old, tmp_path):
             """<int64[5, 1] at = {0, 1, 2, 3, 4}> { y = ScatterND<reduction = "add">(x, at, x) }""",
             "cannot be freed at ScatterND",
         ),
+        *(
+            (
+                3,
+                f"""<int64[2] s = {{24, 3}}, float zero = {{0}}> {{
+                   top = ReduceMax<keepdims = 0>(x) up = Greater(top, zero)
+                   rows = Flatten(x) z = If<{one}_branch = a () => (float[] r) {{ r = Reshape(x, s) }},
+                   {other}_branch = b () => (float[] q) {{ q = Transpose(rows) }}>(up) y = MatMul(z, rows) }}""",
+                "cannot be freed at MatMul",
+            )
+            for one, other in (("then", "else"), ("else", "then"))
+        ),
         (
             5,
             """<int64 trips = {5}> { y = Loop<body = each (int64 i, bool go) => (bool on, float[] item) {
@@ -113,6 +124,13 @@ def test_what_has_no_single_right_rewrite_is_refused(old, body, message, tmp_pat
     result = attempt(from_text(at_batch(body, old), tmp_path), tmp_path, "batch,4,6")
     assert message in result.refusal
     assert not (tmp_path / "out.onnx").exists()
+
+
+def test_a_margin_that_was_fused_into_a_strided_window_is_refused(tmp_path):
+    body = "{ y = MaxPool<kernel_shape = [4], strides = [4], pads = [0, 2]>(x) }"
+    source = from_text(at_batch(body, 2), tmp_path)
+    assert "it pads the end of that axis" in attempt(source, tmp_path, "2,4,length").refusal
+    assert attempt(source, tmp_path, "batch,4,6").ok
 
 
 def test_a_size_that_is_declared_free_but_frozen_names_its_constant(tmp_path):

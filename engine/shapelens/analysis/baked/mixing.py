@@ -5,19 +5,18 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shapelens.analysis.baked.findings import Way
+from shapelens.analysis.baked.margins import filled_up
 from shapelens.analysis.baked.placement import Merged
 from shapelens.analysis.baked.runs import Runs
 from shapelens.analysis.baked.sizes import Freed
 from shapelens.analysis.baked.tiling import JOINS
-from shapelens.analysis.markers import numbers_in
 from shapelens.analysis.trace import Outcome
 from shapelens.ir.traversal import tensors_in
-from shapelens.ir.values import UNKNOWN, Items, Scalar, Tensor, Value
+from shapelens.ir.values import Items, Scalar, Tensor, Value
 from shapelens.rules.arguments import Values
 from shapelens.rules.indexing import scattering
-from shapelens.rules.layout.padding import pad_axes, pad_last_axes
 from shapelens.rules.table import PLUMBING
-from shapelens.symbolic import Symbol, symbols_of
+from shapelens.symbolic import Dim, Symbol, symbols_of
 
 _PICKS = "it picks items by numbers that may have been made for the old size"
 _FILLS_UP = "it pads the end of that axis by an amount that may have been worked out for the old size"
@@ -30,6 +29,7 @@ class Verdict(NamedTuple):
     """The freed sizes with which the results grow otherwise than the operands, as when one is summed over."""
     unmet: tuple[list[Symbol], str] | None
     """The freed sizes that the node holds to their old values, and how."""
+    filled_up: list[Dim]
 
 
 class Judge:
@@ -44,7 +44,8 @@ class Judge:
             sizes = freed.old if before and after and self._runs.family(way.node) != PLUMBING else ()
             mixed = [each for each in sizes if 1 < _growth(freed, before, each) != _growth(freed, after, each)]
             unmet = ((held, need.describe()) for need in outcome.needs if (held := freed.blocked_by(need.condition)))
-            self._verdicts[outcome] = Verdict(outcome.results, mixed, next(unmet, None))
+            padded = filled_up(self._runs, way.node, way.operands)
+            self._verdicts[outcome] = Verdict(outcome.results, mixed, next(unmet, None), padded)
         return self._verdicts[outcome]
 
     def obstacle(self, way: Way, merged: Merged) -> tuple[list[Symbol], str] | None:
@@ -57,7 +58,7 @@ class Judge:
         """Why the node cannot be trusted to follow this size, if so. A size that was 1 is taken for a batch."""
         freed, operands, mixed = self._freed, way.operands, size in verdict.mixed
         was, family, rule = freed.old[size], self._runs.family(way.node), self._runs.rule(way.node)
-        if rule in (pad_axes, pad_last_axes) and self._fills_up(way, verdict, size):
+        if any(size in symbols_of(each) for each in verdict.filled_up):
             return _FILLS_UP
         if mixed and family in ("indexing", "layout") and rule not in JOINS:
             return _PICKS if was == 1 or any(_may_reach(was, each) for each in operands[1:]) else ""
@@ -77,21 +78,6 @@ class Judge:
         within_items = not holds_merged and all(each.dims == result.dims for each in growing for result in results)
         scatters = getattr(rule, "__module__", None) == scattering.__name__
         return _PICKS if scatters or (growing and not within_items) else ""
-
-    def _fills_up(self, way: Way, verdict: Verdict, size: Symbol) -> bool:
-        """A fixed margin at the end alone is what a trace keeps of padding to a multiple."""
-        amounts = self._runs.argument(way.node, way.operands, "amounts") or next(iter(way.operands[1:]), UNKNOWN)
-        numbers = [number for place, number in numbers_in(amounts) if place.is_element]
-        half = len(numbers) // 2
-        in_halves = self._runs.is_set(way.node, way.operands, "in_halves")
-        sides = (numbers[:half], numbers[half:]) if in_halves else (numbers[::2], numbers[1::2])
-        ends = {
-            after for before, after in zip(*sides, strict=False) if before == 0 and type(after) is int and after > 0
-        }
-        shapes = [each.shape for each in (*_data(way.operands[:1]), *_data(verdict.results[:1]))]
-        return len(shapes) == 2 and any(
-            size in symbols_of(old) and new - old in ends for old, new in zip(*shapes, strict=False)
-        )
 
 
 def _data(values: Values) -> list[Tensor]:

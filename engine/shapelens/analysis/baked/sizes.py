@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from shapelens.ir.traversal import symbols_in
 from shapelens.ir.values import Tensor, Value
-from shapelens.symbolic import Dim, Symbol, Truth, evaluate, symbols_of
+from shapelens.symbolic import Condition, Dim, Origin, Symbol, Truth, evaluate, substitute, symbols_of
 
+_MAX_FLAGS = 6
 _ANY_SIZE = 64
 """For the sizes that were free already. It divides by the usual strides."""
 _ENOUGH_TRIALS = 2
@@ -61,7 +64,11 @@ class Freed:
         """The freed sizes to which the condition leaves hardly any value but their old one."""
         if isinstance(condition, bool):
             return [] if condition else list(self.old)
-        if not self.at(condition):
+        blocked = {each for case in _cases(condition) for each in self._held_by(case)}
+        return [each for each in self.old if each in blocked]
+
+    def _held_by(self, condition: Truth) -> list[Symbol]:
+        if isinstance(condition, bool) or not self.at(condition):
             return []
         return [
             each
@@ -88,3 +95,11 @@ class Freed:
             if not isinstance(size, int):
                 growth *= (self.at(size, each, self.old[each] * 2) or 0) / (self.at(size) or 1)
         return growth
+
+
+def _cases(condition: Condition) -> Iterator[Truth]:
+    """The condition for each side of the branches that the data decides. Past a few, the others go one way."""
+    flags = sorted((each for each in condition.symbols if each.origin is Origin.DATA and each.high == 1), key=str)
+    for sides in itertools.product((0, 1), repeat=min(len(flags), _MAX_FLAGS)):
+        with suppress(ZeroDivisionError):
+            yield substitute(condition, dict(zip(flags, sides, strict=False)))
