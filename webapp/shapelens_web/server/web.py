@@ -4,6 +4,7 @@ import socket
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from multiprocessing.sharedctypes import RawArray
 from typing import Any
 from urllib.parse import parse_qs
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -17,15 +18,36 @@ from shapelens_web.wsgi import application
 THREADS = 32
 READING_THREADS = 2
 PATIENCE_SECONDS = 0.5
-HESITATION_SECONDS = 0.0001
-MOST_HESITATIONS = 20
+PASS_SECONDS = 0.0005
+MOST_PASSES = 40
+
+_connections = RawArray("i", settings.WEB_PROCESSES)
+"""How many each process holds, in memory that they share."""
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
+    """A connection stays with the process that accepts it, so each leaves new ones to a process that has fewer."""
+
+    place = 0
+    passes = 0
+
+    def notify(self) -> None:
+        """Called at each turn of the event loop."""
+        super().notify()
+        _connections[self.place] = self.nr_conns
+
     def accept(self, listener: socket.socket) -> None:
-        """A connection stays with the process that accepts it, so let one that has fewer be quicker."""
-        time.sleep(HESITATION_SECONDS * min(self.nr_conns, MOST_HESITATIONS))
-        super().accept(listener)
+        if self.nr_conns > min(_connections) and self.passes < MOST_PASSES:  # The other may be stuck.
+            self.passes += 1
+            time.sleep(PASS_SECONDS)
+        else:
+            self.passes = 0
+            super().accept(listener)
+
+
+def _give_place(arbiter: Any, worker: Worker) -> None:
+    taken = [other.place for other in arbiter.WORKERS.values()]
+    worker.place = min(range(len(_connections)), key=taken.count)
 
 
 def in_turn(application: WSGIApplication) -> WSGIApplication:
@@ -58,6 +80,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "bind": f"fd://{self.socket_fd}",
             "workers": settings.WEB_PROCESSES,
             "worker_class": Worker,
+            "pre_fork": _give_place,
             "threads": THREADS,
             "preload_app": True,
             "keepalive": 20,
