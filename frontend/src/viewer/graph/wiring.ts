@@ -28,7 +28,6 @@ export class Wiring {
   private readonly nodesIn: number[][];
   private readonly groupsIn: Member[][];
   private readonly runs = { node: new Map<number, number[]>(), group: new Map<number, number[]>() };
-  private readers?: Map<number, number[]>;
 
   constructor(
     readonly graph: Graph,
@@ -96,14 +95,7 @@ export class Wiring {
   }
 
   consumersOf(value: number): number[] {
-    if (!this.readers) {
-      const readers = new Map<number, number[]>();
-      this.inputs.forEach((values, node) => {
-        for (const read of new Set(values)) if (!readers.get(read)?.push(node)) readers.set(read, [node]);
-      });
-      this.readers = readers;
-    }
-    return this.readers.get(value) ?? [];
+    return this.graph.nodesWhere((node) => this.inputs[node].includes(value));
   }
 
   /** A group's contents in the order of the flow. Neighbours in a run stack up, except those that `apart` picks. */

@@ -91,11 +91,10 @@ export function Operand({ session, value }: ValueProps) {
 export function Result({ session, value }: ValueProps) {
   const { graph, navigator, parts } = session;
   const details = usePromise(() => session.valueDetails(value), [value]).value;
-  const drawn = navigator.folded.consumersOf(value);
+  const drawn = useMemo(() => navigator.folded.consumersOf(value), [value]);
   const wantsRaw = navigator.scene.value?.wiring.isRaw || !drawn.length;
   const raw = usePromise(() => (wantsRaw ? parts.rawInputs() : undefined), [wantsRaw]).value;
-  const consumers =
-    useMemo(() => raw?.flatMap((values, node) => (values.includes(value) ? [node] : [])), [raw]) ?? drawn;
+  const consumers = useMemo(() => raw && graph.nodesWhere((node) => raw[node].includes(value)), [raw, value]) ?? drawn;
   return (
     <div class="value">
       <span class="name">{details?.label ?? details?.key}</span>
