@@ -10,9 +10,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from shapelens import types
+from shapelens.errors import ModelFileError
 from shapelens.ir import reals
 from shapelens.ir.reals import Real
-from shapelens.ir.values import Element, Undecided
+from shapelens.ir.values import Element
 from shapelens.symbolic import (
     Condition,
     Dim,
@@ -67,7 +68,7 @@ class Operation(NamedTuple):
         if function is None or None in operands:
             return None
         if len(operands) > self.least_operands:
-            raise Undecided(f"it takes {self.least_operands} inputs, but has {len(operands)}")
+            raise ModelFileError(f"it takes {self.least_operands} inputs, but has {len(operands)}")
         try:
             result = function(*operands)
         except (ArithmeticError, ValueError, TooComplex):
