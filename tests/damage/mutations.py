@@ -27,7 +27,8 @@ class Mutator:
         model = formats.read(path)
         self.schema = _SCHEMAS.get(model.format)
         self.tree = _tree(self.schema, "Model", path.read_bytes()) if self.schema else unpack(path)
-        self.operators = sorted({name for name, _ in model.operators if ":" not in name})
+        bound = {name for name, _ in model.operators if ":" not in name}
+        self.operators = sorted(bound | {node.op.name for node in model.nodes()})
         self.places = defaultdict(list)
         """By the last steps of their path, so that a rare field is chosen as often as a common one."""
         self._list_places(self.tree, ())
