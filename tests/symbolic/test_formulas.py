@@ -64,6 +64,8 @@ a, b, c = map(symbol, "abc")
         ("abs(b - a)", "abs(a - b)"),
         ("broadcast(b, 1, broadcast(a, b), a)", "broadcast(a, b)"),
         ("broadcast(a, b + 2)", "b + 2"),
+        ("broadcast(a, min(a, 512), b)", "broadcast(a, b)"),
+        ("broadcast(a, min(a, b))", "broadcast(a, min(a, b))"),
         ("scale(h, 0.5)", "h//2"),
         ("scale(h, 1.5)", "3*h//2"),
         ("scale(h, 1.05)", "scale(h, 1.05)"),

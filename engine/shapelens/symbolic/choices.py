@@ -152,11 +152,20 @@ def broadcast(*dims: Dim) -> Dim:
 
 @remembered
 def _broadcast(dims: frozenset[Dim]) -> Dim:
+    if len(kept := frozenset(dim for dim in dims if not _is_capped_member(dim, dims))) < len(dims):
+        return broadcast(*kept)
     ordered = tuple(sorted(dims, key=order_of))
     if never_one := [dim for dim in ordered if not may_equal(dim, 1)]:
         return min(never_one, key=size_of)
     lows, highs = zip(*map(range_of, ordered), strict=True)
     return atom("broadcast", ordered, (min(lows), max(highs)), shared_congruence(ordered))
+
+
+def _is_capped_member(dim: Dim, dims: frozenset[Dim]) -> bool:
+    """`min(seq, 512)` beside `seq`, as for a slice of a position table: where the two differ, `seq` is not 1."""
+    if not isinstance(dim, Expr) or dim.kind != "min" or len(dim.args) != 2:
+        return False
+    return any(size in dims and range_of(cap)[0] >= 1 for size, cap in (dim.args, dim.args[::-1]))
 
 
 def float32(number: float) -> float:
