@@ -55,6 +55,8 @@ class Cost:
         self._analysis = analysis
         self._sizer = Sizer(analysis.contract.simplify)
         self._of_outcome: dict[Outcome, Amount] = {}
+        self._uncounted: set[str] = set()
+        self._sums: dict[tuple[Amount, ...], Amount] = {}
         self._too_complex = False
 
     @cached_property
@@ -115,14 +117,9 @@ class Cost:
     @cached_property
     def partial(self) -> list[str]:
         """Why the totals leave something out; empty where they are whole."""
-        analysis, formulas = self._analysis, self.total[1:]
+        # Working out the total is what finds the operators that are not counted.
+        analysis, formulas, uncounted = self._analysis, self.total[1:], self._uncounted
         activations = analysis.paths.of
-        uncounted = {
-            node.op.name
-            for each in activations
-            for node, outcome in self._pairs(each)
-            if any(work.kind == "uncounted" for work in outcome.work)
-        }
         unknown = {node.op.name for node in analysis.gaps}
         from_data = {each.name for formula in formulas for each in symbols_of(formula) if each.origin is Origin.DATA}
         reasons = {
@@ -136,6 +133,12 @@ class Cost:
         return [reason for reason, holds in reasons.items() if holds]
 
     def sum(self, amounts: Iterable[Amount]) -> Amount:
+        """Equal layers have equal sums, so each is worked out once."""
+        if (found := self._sums.get(parts := tuple(amounts))) is None:
+            found = self._sums[parts] = self._added(parts)
+        return found
+
+    def _added(self, amounts: Iterable[Amount]) -> Amount:
         counted = Counter(amounts).items()
         try:
             return Amount(
@@ -169,6 +172,8 @@ class Cost:
         return found
 
     def _measure(self, node: Node, outcome: Outcome) -> Amount:
+        if any(work.kind == "uncounted" for work in outcome.work):
+            self._uncounted.add(node.op.name)
         if self._analysis.model.operators.family(node.op) in (PLUMBING, CONTROL):
             return NONE
         simplify = self._analysis.contract.simplify

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -41,7 +42,7 @@ def _cache_json(cache: Cache) -> dict[str, Any]:
 def cost_json(analysis: Analysis, *, budget: int | None = None) -> dict[str, Any]:
     """An amount is a number, or a formula where sizes are free."""
     cost, model = analysis.cost, analysis.model
-    memory = cost.memory
+    memory, amount_json = cost.memory, functools.cache(_amount_json)
     report = {
         "ok": analysis.ok,
         "problems": [problem_json(analysis, each) for each in analysis.problems],
@@ -53,9 +54,9 @@ def cost_json(analysis: Analysis, *, budget: int | None = None) -> dict[str, Any
         }
         | {"peaks": [_json(each) for each in memory.peaks]},
         "cache": cost.cache and _cache_json(cost.cache),
-        "scopes": {scope: _amount_json(amount) for scope, amount in cost.scopes.items()},
+        "scopes": {scope: dict(amount_json(amount)) for scope, amount in cost.scopes.items()},
         "nodes": [
-            {"node": node.key, "name": node_name(model, node), "op": node.op.name} | _amount_json(cost.nodes[node])
+            {"node": node.key, "name": node_name(model, node), "op": node.op.name} | amount_json(cost.nodes[node])
             for node in model.nodes()
             if node in cost.nodes
         ],
