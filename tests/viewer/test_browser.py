@@ -202,6 +202,21 @@ def test_the_value_of_a_lite_input_decides_a_shape(server, visit, tmp_path):
     expect(viewer.verdict).to_contain_text("Fails at Reshape")
 
 
+def test_a_branch_beside_the_first_failure_fails_too(server, visit, tmp_path):
+    text = """<ir_version: 9, opset_import: ["" : 17]>
+        branches (float[n,6] x, float[m,6] a, float[5,6] b) => (float[n,12] y, float[n,6] z) {
+            y = Concat<axis=1>(x, a)
+            z = Mul(x, b)
+        }"""
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "branches.onnx")
+    viewer = visit(server.push(tmp_path / "branches.onnx")["url"])
+    viewer.tab("Inputs")
+    viewer.panel.get_by_role("spinbutton", name="n", exact=True).fill("7")
+    viewer.panel.get_by_role("spinbutton", name="m", exact=True).fill("3")
+    for title in ("Concat", "Mul"):
+        expect(viewer.row(title).get_by_label("fails")).to_be_visible()
+
+
 def test_no_edit_can_undo_one_that_is_being_analysed(view):
     viewer = view(UNETS[0])
     viewer.tab("Inputs")

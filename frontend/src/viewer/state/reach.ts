@@ -1,7 +1,6 @@
 import { computed, type ReadonlySignal } from "@preact/signals";
 import { FORMULAS, type Numbers } from "../graph/shapes";
 import type { Wiring } from "../graph/wiring";
-import type { Failure } from "./sizing";
 
 /** How far the model gets at the present sizes. */
 export class Reach {
@@ -12,12 +11,17 @@ export class Reach {
 
   constructor(
     private readonly wiring: Wiring,
-    failure: ReadonlySignal<Failure | undefined>,
+    stops: ReadonlySignal<string>,
   ) {
     const { graph } = wiring;
     const errors = graph.head.problems.filter(({ severity }) => severity === "error").map(({ node }) => node);
     const ruledOut = graph.nodesWhere((node) => !graph.isReached(node));
-    this.failing = computed(() => graph.marks([...errors, failure.value?.node ?? -1].filter((node) => node >= 0)));
+    this.failing = computed(() => {
+      const nodes = (JSON.parse(stops.value) as number[]).filter((node) => node >= 0);
+      // A branch beside the first failure may fail too. What fails after it is never reached.
+      const after = nodes.length > 1 ? wiring.downstream(nodes.slice(0, 1)) : undefined;
+      return graph.marks([...errors.filter((node) => node >= 0), ...nodes.filter((node) => !after?.has(node))]);
+    });
     this.unreached = computed(() => {
       const nodes = wiring.downstream(this.failing.value.nodes);
       for (const node of ruledOut) nodes.add(node);

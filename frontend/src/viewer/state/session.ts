@@ -46,7 +46,7 @@ export class Session {
     this.sizing = new Sizing(this.graph, store);
     this.costs = new Costs(this.graph, this.sizing.results, store.field("colour"));
 
-    this.reach = new Reach(this.navigator.folded, this.sizing.failure);
+    this.reach = new Reach(this.navigator.folded, this.sizing.stops);
 
     const query = store.field("query");
     this.hits = follow(() => (query.value.trim() ? this.find(query.value) : undefined), until);

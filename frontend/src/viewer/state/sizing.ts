@@ -20,6 +20,8 @@ export class Sizing {
   /** The first check that the sizes fail, which is where the model would stop, and the first warning. */
   readonly failure;
   readonly warning;
+  /** The nodes of all the checks that the sizes fail, in order. It is text, so that an equal list is no change. */
+  readonly stops;
 
   constructor(
     graph: Graph,
@@ -48,6 +50,9 @@ export class Sizing {
       });
     this.failure = first(false);
     this.warning = first(true);
+    this.stops = computed(() =>
+      JSON.stringify(failing.value.filter((check) => !check.warning).map((check) => failures.get(check)?.node)),
+    );
   }
 
   /** Choosing a size turns the labels to numbers, so that its effect shows. */
