@@ -75,7 +75,7 @@ def test_nesting_has_a_limit(content, depth, tmp_path):
 def test_too_many_items_are_refused_before_they_are_parsed(tmp_path, monkeypatch):
     monkeypatch.setattr(wire, "MAX_NODES", 100)
     assert len(read(Box(boxes=[{}] * 200, n=range(999)), tmp_path).boxes) == 200
-    with pytest.raises(ModelFileError, match="more than the limit of .* nodes"):
+    with pytest.raises(ModelFileError, match=r"more than the limit of .* nodes"):
         read(Box(boxes=[{}] * 201), tmp_path)
 
 

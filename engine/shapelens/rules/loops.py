@@ -120,6 +120,7 @@ def map_sequence(ctx: Context, body: Value, operands: Values) -> Calling:
         rows = []
         for at in range(length):
             rows.append((yield Call(body, tuple(e.items[at] if isinstance(e, Items) else e for e in operands))))
+        ctx.require(all(rows), "its body gives no results")
         return tuple(
             Items(tuple(row[at] if at < len(row) else row[0] for row in rows), True) for at in range(ctx.outputs)
         )
