@@ -119,7 +119,6 @@ def in_browser(sample, server, home):
     visit = partial(opened, home.context.browser, home.context.cookies())
     page, taken = visit(server.push(sample.path, model="twins")["url"])
     yield "open", taken
-    yield "evaluate", min(page.evaluate(SLIDE, size) for size in (5, 6, 7)) / 1000
     yield "cost", seconds(cost)
     if page.get_by_role("tab", name="Calls").count():
         yield "calls", seconds(calls)
@@ -127,6 +126,9 @@ def in_browser(sample, server, home):
     page.get_by_role("button", name="Export…").click()
     page.get_by_label("Pin the sizes").check()
     yield "export", seconds(export)
+    page.keyboard.press("Escape")
+    # Last, since the model may reject these sizes.
+    yield "evaluate", min(page.evaluate(SLIDE, size) for size in (5, 6, 7)) / 1000
     page.context.close()
     page, taken = visit(server.push(sample.edited, model="twins")["diff_url"])
     yield "open a diff", taken
