@@ -34,7 +34,7 @@ def blame(model: Model, obstacle: Obstacle) -> CannotFree:
         producer = producers.get(name)
         if name in model.weights or (producer and producer.op.name == CONSTANT and _has_shape(producer)):
             constants.append(f'"{model.label(name)}"')
-    holding = f" with the constant {' and '.join(constants)}" if constants else ""
+    holding = f" with the constant {' and '.join(dict.fromkeys(constants))}" if constants else ""
     return CannotFree(
         f"{' and '.join(each.name for each in sizes)} cannot be freed at {node_text(model, node)}{holding}: {reason}."
     )
