@@ -62,6 +62,7 @@ WSGI_APPLICATION = "shapelens_web.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.jinja2.Jinja2",
+        "DIRS": [PACKAGE_DIR / "dashboard/templates/parts"],
         "APP_DIRS": True,
         "OPTIONS": {"environment": "shapelens_web.dashboard.markup.environment"},
     },
