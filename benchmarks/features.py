@@ -83,7 +83,8 @@ class Features:
         calls_json(self.model.calls(), None)
 
     def cost(self):
-        cost_json(self.analysis)
+        partial = cost_json(self.analysis)["partial"]
+        assert not partial or len(self.model.ir.functions) > 1  # A loop's length may be unknown.
 
     def explain(self):
         explain_json(self.analysis, None, None)

@@ -5,7 +5,6 @@ library and the command start from the file each time, REST from a stored versio
 browser from the user's action until its result is on screen.
 """
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -18,7 +17,7 @@ from benchmarks.common import SHARED, cases, corpus, oracle_python
 from benchmarks.features import Features, Sample
 from benchmarks.first_graph import seconds_to_graph
 from benchmarks.generated import transformer
-from benchmarks.viewer_netron import SCREEN, opened
+from benchmarks.viewer_netron import SCREEN, netron_report, opened
 from benchmarks.viewer_scale import SLIDE
 from tests.servers import Server, chromium
 from verify import unseen_models
@@ -143,8 +142,7 @@ def inference_peers(sample):
 
 
 def netron(sample):
-    timing = [oracle_python("onnx"), SHARED / "bench/netron_time.py", sample.path, "--timeout", str(NETRON_TIMEOUT)]
-    report = json.loads(subprocess.run(timing, capture_output=True, check=False).stdout)
+    report = netron_report(sample.path, NETRON_TIMEOUT)
     failure = f"over {NETRON_TIMEOUT * 1000:,}" if report["status"] == "timeout" else report["status"]
     yield "*Netron, open*", report["seconds"] if report["status"] == "drawn" else failure
 

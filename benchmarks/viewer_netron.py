@@ -24,11 +24,15 @@ MODELS = {
 """Each with how many times as fast as Netron it must be with the upload and the analysis included."""
 
 
+def netron_report(path, timeout):
+    command = [oracle_python("onnx"), SHARED / "bench/netron_time.py", path, "--timeout", str(timeout)]
+    return json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+
+
 def netron_seconds(path):
-    command = [oracle_python("onnx"), SHARED / "bench/netron_time.py", path, "--timeout", str(NETRON_TIMEOUT)]
     times = []
     while len(times) < RUNS and sum(times) < 20:
-        report = json.loads(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
+        report = netron_report(path, NETRON_TIMEOUT)
         if report["status"] != "drawn":
             raise SystemExit(f"Netron did not draw {path}: {report}")
         times.append(report["seconds"])
