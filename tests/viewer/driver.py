@@ -1,11 +1,14 @@
 """The viewer as a person uses it."""
 
 import re
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 
 from playwright.sync_api import expect
+
+from tests.servers import until
 
 AXE = Path(__file__).parents[2] / "frontend/node_modules/axe-core/axe.min.js"
 DRAWN = "() => performance.getEntriesByName('graph-drawn').length"
@@ -50,6 +53,15 @@ class Viewer:
         """Selects the first node that a search finds."""
         self.search(query).get_by_role("button").first.click()
         self.search("")
+
+    @contextmanager
+    def holding(self, pattern):
+        """Keeps the next such request from the server until the block ends."""
+        held = []
+        self.page.route(pattern, lambda route: held.append(route), times=1)
+        yield
+        # The page can show that it waits before it sends, and Playwright runs handlers only during its own calls.
+        until(lambda: self.page.evaluate("true") and held, f"a request to {pattern}")[0].continue_()
 
     def address(self, holding=""):
         """Once it has settled, since it follows the view with a short delay."""

@@ -220,11 +220,9 @@ def test_a_branch_beside_the_first_failure_fails_too(server, visit, tmp_path):
 def test_no_edit_can_undo_one_that_is_being_analysed(view):
     viewer = view(UNETS[0])
     viewer.tab("Inputs")
-    held = []
-    viewer.page.route("**/jobs/?wait=*", lambda route: held.append(route), times=1)
-    viewer.enter("image axis 2", "tall")
-    expect(viewer.page.get_by_label("image axis 3", exact=True)).to_be_disabled()
-    held[0].continue_()
+    with viewer.holding("**/jobs/?wait=*"):
+        viewer.enter("image axis 2", "tall")
+        expect(viewer.page.get_by_label("image axis 3", exact=True)).to_be_disabled()
     expect(viewer.rows.first).to_contain_text("tall×w")
 
 
