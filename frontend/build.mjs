@@ -4,20 +4,24 @@ import { build } from "esbuild";
 const here = fileURLToPath(new URL(".", import.meta.url));
 const outdir = fileURLToPath(new URL("../webapp/shapelens_web/static/built", import.meta.url));
 
-await build({
+const shared = {
   absWorkingDir: here,
-  entryPoints: {
-    design: "src/design/index.css",
-    pages: "src/pages/main.ts",
-    viewer: "src/viewer/main.ts",
-    "viewer-layout": "src/viewer/layout/worker.ts",
-  },
   outdir,
   bundle: true,
   minify: true,
-  format: "esm",
   target: ["es2022", "chrome123", "firefox120", "safari17.5"],
   loader: { ".woff2": "file" },
   assetNames: "[name]",
   logLevel: "warning",
+};
+
+await build({ ...shared, format: "iife", entryPoints: { pages: "src/pages/main.ts" } });
+await build({
+  ...shared,
+  format: "esm",
+  entryPoints: {
+    design: "src/design/index.css",
+    viewer: "src/viewer/main.ts",
+    "viewer-layout": "src/viewer/layout/worker.ts",
+  },
 });

@@ -20,6 +20,13 @@ def test_a_port_in_use_is_named(server):
     assert (result.returncode, "--port" in result.stderr) == (2, True)
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_view_opens_the_model_and_ctrl_c_leaves_nothing(tmp_path):
     environment = clean_environment() | {"TMPDIR": str(tmp_path), "DATABASE_URL": "postgresql:///not-for-view"}
     command = [SHAPELENS, "view", model_path("mindir/net_unet"), "--no-browser"]
@@ -33,8 +40,7 @@ def test_view_opens_the_model_and_ctrl_c_leaves_nothing(tmp_path):
             view.send_signal(signal.SIGINT)
     assert view.returncode == 0
     assert len(started) >= 3
-    _, alive = psutil.wait_procs(started, timeout=1)
-    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+    until(lambda: all(map(has_ended, started)), "every process ending")
     assert list(tmp_path.iterdir()) == []
 
 
@@ -84,7 +90,7 @@ def test_view_opens_at_the_sizes_that_it_is_given(page):
 
 
 def test_two_processes_answer_by_default(server):
-    until(lambda: len(server.processes("web")) == 3, "gunicorn having two children", 10)
+    until(lambda: len(server.processes("web")) == 3, "gunicorn having two children")
 
 
 def test_a_browser_that_looks_like_a_scanner_signs_in_without_a_click(server, page):

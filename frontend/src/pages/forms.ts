@@ -48,7 +48,8 @@ export function startForms(): void {
   document.addEventListener("change", ({ target }) => {
     if (target instanceof HTMLSelectElement && target.form?.matches("[data-auto]")) target.form.requestSubmit();
   });
-  document.querySelector<HTMLFormElement>("form[data-at-once]")?.submit();
-  const button = document.querySelector<HTMLElement>("[data-copy-link]");
-  button?.addEventListener("click", () => copy(location.href, button));
+  document.addEventListener("click", ({ target }) => {
+    if (target instanceof HTMLElement && target.matches("[data-copy-link]")) void copy(location.href, target);
+  });
+  addEventListener("DOMContentLoaded", () => document.querySelector<HTMLFormElement>("form[data-at-once]")?.submit());
 }

@@ -6,6 +6,6 @@ import { startForms } from "./forms";
 import { startLive } from "./live";
 import { startUploads } from "./upload-form";
 
-startLive();
 startForms();
 startUploads();
+addEventListener("DOMContentLoaded", startLive);

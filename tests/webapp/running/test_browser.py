@@ -110,6 +110,18 @@ def test_an_upload_shows_progress_and_resumes(server, new_page, owner_cookies, t
     assert offsets == ["0", "500"]
 
 
+def test_a_file_that_is_chosen_before_the_page_has_loaded_is_not_lost(server, signed_in_page, tmp_path):
+    page = signed_in_page
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    slow = {"offline": False, "latency": 300, "downloadThroughput": -1, "uploadThroughput": -1}
+    network.send("Network.emulateNetworkConditions", slow)
+    page.goto(server.url, wait_until="commit")
+    with page.expect_response("**/api/v1/uploads/"):
+        choose(page, save_conv(tmp_path / "eager.onnx"))
+    expect(row(page, "Conv")).to_be_visible()
+
+
 def test_a_new_team_from_an_invitation_to_a_failed_check_its_diff_and_a_shared_link(
     services_server, new_page, tmp_path
 ):
