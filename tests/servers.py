@@ -8,8 +8,10 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import ExitStack, contextmanager
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
@@ -236,6 +238,19 @@ def services():
         redis = stack.enter_context(Redis())
         postgres = stack.enter_context(Postgres())
         yield redis, postgres, {"REDIS_URL": redis.url, "DATABASE_URL": postgres.url}
+
+
+@contextmanager
+def serving(handler, tls=None):
+    """A stand-in for another party's HTTP server."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 @contextmanager

@@ -35,7 +35,14 @@ class BucketStore:
     def __init__(self, bucket: str, cache: Path) -> None:
         self.bucket = bucket
         self.cache = cache
-        config = Config(connect_timeout=5, retries={"mode": "standard"}, max_pool_connections=CONNECTIONS)
+        config = Config(
+            connect_timeout=5,
+            retries={"mode": "standard"},
+            max_pool_connections=CONNECTIONS,
+            # Many stores refuse boto3's own checksums. Without them, the signature covers the body.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
         self.client = boto3.Session().client("s3", config=config)
 
     def put_file(self, key: str, path: Path) -> None:
@@ -60,10 +67,9 @@ class BucketStore:
         return path
 
     def delete(self, key: str) -> None:
-        with _reaching(key):
+        """One request an object: DeleteObjects needs such a checksum, and some stores lack it."""
+        with _reaching(key), ThreadPoolExecutor(CONNECTIONS) as pool:
             for page in self.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=key):
                 names = [item["Key"] for item in page.get("Contents", ())]
-                doomed = [{"Key": name} for name in names if name == key or name.startswith(f"{key}/")]
-                # A refusal to delete one object comes inside a successful reply.
-                if doomed and self.client.delete_objects(Bucket=self.bucket, Delete={"Objects": doomed}).get("Errors"):
-                    raise Unavailable("The server's file storage refused to delete a file.")
+                doomed = [name for name in names if name == key or name.startswith(f"{key}/")]
+                list(pool.map(lambda name: self.client.delete_object(Bucket=self.bucket, Key=name), doomed))
