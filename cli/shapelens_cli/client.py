@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import ssl
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import truststore
 
 from shapelens.errors import ShapelensError
 
@@ -37,17 +39,14 @@ class Client:
         if not (token.isascii() and token.strip().isprintable()):
             raise ServerError("SHAPELENS_TOKEN holds characters that no token has; copy it again.")
         headers = {"Authorization": f"Bearer {token.strip()}"}
+        timeout = httpx.Timeout(60, read=900)  # Sealing a very large file takes the server minutes.
+        trusted = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # httpx's own list lacks a company's authority.
         try:
-            # Sealing a very large file takes the server minutes.
-            self.http = httpx.Client(
-                base_url=f"{self.url}/api/v1/", headers=headers, timeout=httpx.Timeout(60, read=900)
-            )
+            self.http = httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=timeout, verify=trusted)
         except httpx.InvalidURL as error:
             raise ServerError(f"SHAPELENS_URL is not an address: {error}.") from None
         except (ImportError, ValueError):
             raise ServerError("A proxy variable, such as ALL_PROXY, names no HTTP proxy; unset it.") from None
-        except OSError as error:
-            raise ServerError(f"The certificates in SSL_CERT_FILE cannot be read ({error}).") from None
         self.reached = False
 
     def call(self, method: str, path: str, *, instead: str | None = None, **arguments: Any) -> Any:
@@ -66,9 +65,9 @@ class Client:
             except httpx.RequestError as error:
                 # A server that has never answered is more likely a wrong address than a restart.
                 if time.monotonic() > give_up or (not self.reached and pause > 0.5):
-                    raise ServerError(
-                        f"Cannot reach {self.url} ({error}); check SHAPELENS_URL and the server."
-                    ) from None
+                    untrusted = "certificate" in str(error).lower()
+                    cause = "the certificates that this system trusts" if untrusted else "the server"
+                    raise ServerError(f"Cannot reach {self.url} ({error}); check SHAPELENS_URL and {cause}.") from None
             if instead:
                 method, path, arguments = "GET", instead, {}
             time.sleep(pause)

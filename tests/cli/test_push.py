@@ -1,15 +1,20 @@
 import json
 import os
 import socket
+import ssl
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from shapelens_cli.client import Client, ServerError
-from tests.servers import free_port
+from tests.conftest import or_skip
+from tests.servers import free_port, program, serving
 from tests.tiny_onnx import save_conv
 
 
@@ -111,9 +116,26 @@ def test_a_request_that_never_arrives_names_its_cause(label, cause):
         client.call("POST", "versions/", json={"label": label})
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere no variable moves the system's list of authorities")
+def test_a_certificate_must_be_one_that_the_system_trusts(monkeypatch, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "req -x509 -nodes -newkey ed25519 -subj /CN=models -addext subjectAltName=IP:127.0.0.1"
+    with or_skip():
+        subprocess.run([program("openssl"), *make.split(), "-keyout", key, "-out", certificate], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving(BaseHTTPRequestHandler, context) as server:
+        url = f"https://127.0.0.1:{server.server_port}"
+        with pytest.raises(ServerError, match="certificates that this system trusts"):
+            Client(url, "token").call("GET", "me/")
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with pytest.raises(ServerError, match="answered 501"):
+            Client(url, "token").call("GET", "me/")
+
+
 @pytest.mark.parametrize(
-    ("name", "value"),
-    [("ALL_PROXY", "socks://127.0.0.1"), ("SSL_CERT_FILE", "missing.pem"), ("SHAPELENS_URL", "http://me:pw@127.0.0.1")],
+    ("name", "value"), [("ALL_PROXY", "socks://127.0.0.1"), ("SHAPELENS_URL", "http://me:pw@127.0.0.1")]
 )
 def test_a_variable_that_httpx_would_misread_is_named(monkeypatch, name, value):
     for variable in [each for each in os.environ if each.lower().endswith("_proxy")]:
