@@ -197,8 +197,6 @@ SPECTACULAR_SETTINGS = {
 # A message only wakes a worker and may be lost, so nothing is retried, acknowledged late or kept.
 CELERY_IMPORTS = ["shapelens_web.jobs.worker"]
 CELERY_TASK_IGNORE_RESULT = True
-# On Celery's default queue a worker would take, and drop, the tasks of any other application on the same Redis.
-CELERY_TASK_DEFAULT_QUEUE = "shapelens"
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -207,6 +205,8 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 2, "max_retries": 0}
+    # Under Celery's own keys a worker would drop another application's tasks, and queue its long ones again.
+    CELERY_BROKER_TRANSPORT_OPTIONS["global_keyprefix"] = "shapelens:"
     CELERY_WORKER_DISABLE_PREFETCH = True
     if REDIS_URL.startswith("rediss:"):  # By default kombu accepts any certificate.
         CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required"}

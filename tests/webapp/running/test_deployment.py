@@ -65,11 +65,13 @@ def test_a_shared_or_frozen_redis_does_no_harm(tmp_path):
     with or_skip(), Redis() as broker:
         client = redis.Redis.from_url(broker.url)
         client.lpush("celery", "another application's task")
+        client.zadd("unacked_index", {"its task that has run for hours": 0})
         variables = {"REDIS_URL": broker.url, "CELERY_BROKER_URL": broker.url.removesuffix("/0") + "/1"}
         with Server(tmp_path, **variables) as server:
             until(lambda: any(each["cmd"] == "brpop" for each in client.client_list()), "the worker listening")
             assert server.push(model_path("mindir/net_unet"))["status"] == "ok"
-            assert (client.llen("celery"), list(client.info("keyspace"))) == (1, ["db0"])
+            assert (client.llen("celery"), client.zcard("unacked_index")) == (1, 1)
+            assert list(client.info("keyspace")) == ["db0"]
             broker.process.send_signal(signal.SIGSTOP)
             try:
                 assert server.push(model_path("mindir/net_unet"), model="second")["status"] == "ok"
