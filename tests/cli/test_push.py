@@ -14,7 +14,7 @@ import pytest
 
 from shapelens_cli.client import Client, ServerError
 from tests.conftest import or_skip
-from tests.servers import free_port, program, serving
+from tests.servers import program, serving
 from tests.tiny_onnx import save_conv
 
 
@@ -60,13 +60,20 @@ def test_sizes_are_analysed_and_only_names_are_kept(server, tmp_path):
     [
         ({"SHAPELENS_TOKEN": ""}, "Set SHAPELENS_TOKEN"),
         ({"SHAPELENS_TOKEN": "sl_wrong"}, "revoked or expired"),
-        ({"SHAPELENS_URL": f"http://127.0.0.1:{free_port()}"}, "Cannot reach"),
     ],
-    ids=["no token", "wrong token", "no server"],
+    ids=["no token", "wrong token"],
 )
 def test_a_wrong_setting_is_named(server, tmp_path, variables, cause):
     result = push(server, save_conv(tmp_path / "m.onnx"), **variables)
     assert (result.returncode, cause in result.stderr, len(result.stderr.splitlines())) == (2, True, 1)
+
+
+def test_a_server_that_is_not_there_is_named(server, tmp_path):
+    with socket.socket() as deaf:  # Bound, so that no other test's server takes the port.
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        result = push(server, save_conv(tmp_path / "m.onnx"), SHAPELENS_URL=url)
+    assert (result.returncode, f"Cannot reach {url}" in result.stderr, len(result.stderr.splitlines())) == (2, True, 1)
 
 
 @contextmanager
