@@ -25,6 +25,7 @@ class Viewer:
         self.rows = page.get_by_role("treeitem")
         self.panel = page.get_by_role("tabpanel")
         self.verdict = page.locator(".verdict")
+        self.selected = page.get_by_role("treeitem", selected=True)
         self.canvas = page.get_by_role("img", name="The graph")
 
     def row(self, title):
@@ -63,20 +64,31 @@ class Viewer:
         # The page can show that it waits before it sends, and Playwright runs handlers only during its own calls.
         until(lambda: self.page.evaluate("true") and held, f"a request to {pattern}")[0].continue_()
 
-    def address(self, holding=""):
-        """Once it has settled, since it follows the view with a short delay."""
-        self.page.wait_for_timeout(300)
-        expect(self.page).to_have_url(re.compile(f"#.*{holding}"))
-        return self.page.url
+    def settle(self):
+        """Waits for the graph and the address to catch up. Whatever reads the page only once needs this first."""
+        expect(self.page.locator(".workspace")).to_have_attribute("data-settled", "true")
+
+    def address(self):
+        self.settle()
+        return self.page.evaluate("location.href")
+
+    def back(self):
+        self.settle()
+        self.page.go_back()
+
+    def forward(self):
+        self.settle()
+        self.page.go_forward()
 
     def camera(self):
-        return [float(part) for part in parse_qs(urlsplit(self.address("at=")).fragment)["at"][0].split("_")]
+        return [float(part) for part in parse_qs(urlsplit(self.address()).fragment)["at"][0].split("_")]
 
     def menu(self, entry):
         self.button("Save or export").click()
         self.button(entry).click()
 
     def save(self, entry, path):
+        self.settle()
         with self.page.expect_download() as download:
             self.menu(entry)
         download.value.save_as(path)

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 import shapelens
 from tests.formats.lite import files as lite
 from tests.models import model_path
+from tests.servers import until
 from tests.tiny_onnx import save_conv
 
 UNETS = ["mindir/net_unet", "lite/net_unet", "onnx/net_unet_script"]
@@ -40,9 +41,11 @@ def test_sizes_failure_and_cause(view, name):
     expect(viewer.rows.get_by_label("fails").first).to_be_visible()
     viewer.tab("Problems")
     expect(viewer.panel.locator(".shape")).to_have_count(2)
+    for size in (32, 33):
+        expect(viewer.panel.locator(".shape", has_text=f"× {size} ×")).to_have_count(1)
     expect(viewer.panel).not_to_contain_text("= 2 ×")
-    assert sorted(re.findall(r"× (3[23]) ×", viewer.panel.inner_text())) == ["32", "33"]
 
+    expect(viewer.button("h = 64")).to_be_visible()
     viewer.button("Why?").click()
     expect(viewer.page.get_by_role("region", name="Why")).to_contain_text(re.compile("MaxPool.* turns 33 into 16"))
     viewer.button("h = 64").click()
@@ -80,7 +83,7 @@ def test_cost(view, name, tmp_path):
     expect(viewer.panel.locator("output").first).to_contain_text(re.compile(r"FLOP at h = 224"))
     peak = re.search(r"B at (\w+)", viewer.panel.locator("output", has_text="B at").inner_text())[1]
     viewer.button("Live memory along the graph").press("Enter")
-    expect(viewer.page.get_by_role("treeitem", selected=True)).to_contain_text(peak)
+    expect(viewer.selected).to_contain_text(peak)
 
     most = max(amount.parameters for amount in analysis.cost.nodes.values())
     viewer.button("Params").click()
@@ -133,7 +136,7 @@ def test_diff(server, visit, tmp_path, kind, mark, words):
     viewer.panel.locator(".change").filter(has=viewer.page.get_by_label(mark)).get_by_role("button").first.click()
     viewer.button("Next change").click()
     viewer.button("Previous change").click()
-    expect(viewer.page.get_by_role("treeitem", selected=True).get_by_label(mark)).to_be_visible()
+    expect(viewer.selected.get_by_label(mark)).to_be_visible()
     viewer.tab("Details")
     expect(viewer.panel).to_contain_text(words)
     if kind == "mindir":
@@ -162,6 +165,7 @@ def test_a_lite_block_that_is_closed_joins_its_like(view):
 def test_a_large_scene_is_laid_out_in_a_worker_also_in_a_saved_page(visit, pushed, tmp_path):
     viewer = visit(f"{pushed('mindir/resnet50')}#raw=1&open={'.'.join(map(str, range(1, 300)))}")
     saved = visit(viewer.save("Save as one HTML file", tmp_path / "graph.html").as_uri(), offline=True)
+    until(lambda: all(each.page.evaluate("true") and each.page.workers for each in (viewer, saved)), "the workers")
     assert len(viewer.page.workers) == len(saved.page.workers) == 1
 
 
@@ -217,13 +221,20 @@ def test_a_branch_beside_the_first_failure_fails_too(server, visit, tmp_path):
         expect(viewer.row(title).get_by_label("fails")).to_be_visible()
 
 
-def test_no_edit_can_undo_one_that_is_being_analysed(view):
+def test_only_back_can_undo_an_edit_that_is_being_analysed(view):
     viewer = view(UNETS[0])
     viewer.tab("Inputs")
     with viewer.holding("**/jobs/?wait=*"):
         viewer.enter("image axis 2", "tall")
         expect(viewer.page.get_by_label("image axis 3", exact=True)).to_be_disabled()
     expect(viewer.rows.first).to_contain_text("tall×w")
+
+    viewer.settle()
+    with viewer.holding("**/jobs/?wait=*"):
+        viewer.enter("image axis 3", "wide")
+        viewer.page.go_back()
+        expect(viewer.page.get_by_label("image axis 2", exact=True)).to_have_value("h")
+        expect(viewer.page.get_by_label("image axis 2", exact=True)).to_be_enabled()
 
 
 def test_tying_naming_and_keeping_dimensions(server, visit):
@@ -236,7 +247,7 @@ def test_tying_naming_and_keeping_dimensions(server, visit):
     viewer.enter("ids axis 1", "tokens")
     expect(viewer.row("mask")).to_have_text("mask i32 batch×tokens")
     expect(viewer.panel).to_contain_text("tokens is between 1 and 64")
-    viewer.page.go_back()
+    viewer.back()
     expect(viewer.row("mask")).to_have_text("mask i32 batch×seq")
     viewer.tab("Inputs")
     viewer.button("Keep for the team").click()
@@ -275,9 +286,9 @@ def test_the_keyboard_the_raw_switch_and_a_link_in_every_format(view, visit, nam
     expect(viewer.page.get_by_label("Raw")).to_be_checked()
     expect(viewer.rows.first).to_contain_text(shape_of(name, 1, 3, 224, 224))
     viewer.select("op:Concat")
-    chosen = viewer.page.get_by_role("treeitem", selected=True).text_content()
-    teammate = visit(viewer.address("node="))
-    expect(teammate.page.get_by_role("treeitem", selected=True)).to_have_text(chosen)
+    expect(viewer.selected).to_contain_text("Concat")
+    teammate = visit(viewer.address())
+    expect(teammate.selected).to_have_text(viewer.selected.text_content())
     expect(teammate.page.get_by_label("Raw")).to_be_checked()
     expect(teammate.page.locator(".minimap canvas")).to_be_visible()
 
@@ -297,6 +308,7 @@ def test_freeing_a_static_dimension_names_the_baked_constant(view):
     viewer.button(re.compile("Free .* axis 0")).click()
     expect(viewer.size("batch")).to_have_value("4")
     viewer.size("batch").fill("1")
+    expect(viewer.button("batch = 4")).to_be_visible()
     viewer.button("Why?").click()
     expect(viewer.page.get_by_role("region", name="Why")).to_contain_text("baked in")
 
@@ -305,7 +317,7 @@ def test_a_value_picks_a_branch_and_a_bad_request_changes_nothing(view):
     viewer = view("onnx/llm_whisper_merged")
     viewer.tab("Inputs")
     viewer.page.get_by_label("use_cache_branch value").select_option("false")
-    viewer.address("request=")
+    assert "request=" in viewer.address()
     expect(viewer.row("logits")).to_contain_text("batch×decoder_seq×")
     viewer.select("name:then op:MatMul")
     viewer.tab("Details")
@@ -339,8 +351,9 @@ def test_search_and_the_raw_graph(view):
         "name:middle op:Conv": "1 result",
         "/(/": "Invalid regular expression",
     }.items():
-        expect(viewer.search(query)).to_contain_text(found)
+        expect(viewer.search(query)).to_contain_text(re.compile(f"^{found}"))
     viewer.search("")
+    expect(viewer.rows.first).to_be_visible()
     expect(viewer.rows.filter(has_text="MakeTuple")).to_have_count(0)
     viewer.page.get_by_label("Raw").check()
     expect(viewer.row("MakeTuple")).to_be_visible()
@@ -350,9 +363,9 @@ def test_mouse_keyboard_history_and_links(view, visit, tmp_path):
     viewer = view("mindir/net_unet")
     viewer.click_text("down.0", tmp_path)
     expect(viewer.row("down.0")).to_have_attribute("aria-expanded", "true")
-    viewer.page.go_back()
+    viewer.back()
     expect(viewer.row("down.0")).to_have_attribute("aria-expanded", "false")
-    viewer.page.go_forward()
+    viewer.forward()
     expect(viewer.row("down.0")).to_have_attribute("aria-expanded", "true")
     viewer.click_text("h", tmp_path)
     expect(viewer.page.get_by_role("region", name="Why")).to_contain_text('axis 2 of the input "image"')
@@ -369,16 +382,17 @@ def test_mouse_keyboard_history_and_links(view, visit, tmp_path):
     _, top, zoom = viewer.camera()
     viewer.canvas.hover()
     viewer.page.mouse.wheel(0, 100)
+    until(lambda: viewer.camera()[1] > top + 99, "the wheel panning")
     viewer.canvas.press("+")
-    assert viewer.camera()[1:] > [top + 99, zoom]
+    assert viewer.camera()[2] > zoom
     viewer.page.locator(".minimap canvas").click(position={"x": 40, "y": 160})
     assert viewer.camera()[1] > top + 600
 
     viewer.size("w").fill("96")
     viewer.select("name:middle op:Conv")
-    teammate = visit(viewer.address("size.w=96"))
-    assert teammate.rows.all_text_contents() == viewer.rows.all_text_contents()
-    expect(teammate.page.get_by_role("treeitem", selected=True)).to_have_text("Conv2D f32 1×32×28×12")
+    teammate = visit(viewer.address())
+    expect(teammate.rows).to_have_text(viewer.rows.all_text_contents())
+    expect(teammate.selected).to_have_text("Conv2D f32 1×32×28×12")
     assert teammate.camera() == viewer.camera()
 
 
@@ -427,6 +441,7 @@ def test_no_serious_accessibility_finding(view, name, scheme):
     viewer.size("h").fill("66")
     viewer.select("op:Concat")
     expect(viewer.button("h = 64")).to_be_visible()
-    for tab in ("Details", "Inputs", "Cost"):
+    for tab, loaded in {"Details": "In the file", "Inputs": "Legal sizes", "Cost": "Peak temporaries"}.items():
         viewer.tab(tab)
+        expect(viewer.panel).to_contain_text(loaded)
         assert viewer.serious_findings() == []

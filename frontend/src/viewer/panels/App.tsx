@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { handleKey } from "../state/actions";
 import type { Documents } from "../state/documents";
 import { Icon, type Props } from "./common";
@@ -16,7 +16,7 @@ export function App({ documents: { session, store } }: { documents: Documents })
     <>
       {session.value && <Workspace key={session.value} session={session.value} />}
       <div class="messages" role="status">
-        {(store.busy.value || !session.value) && !store.error.value && (
+        {store.busy.value && !store.error.value && (
           <p class="notice accent">{session.value ? "Analysing…" : "Opening…"}</p>
         )}
         {store.error.value && (
@@ -33,7 +33,8 @@ export function App({ documents: { session, store } }: { documents: Documents })
 }
 
 function Workspace({ session }: Props) {
-  useEffect(() => {
+  // `useEffect` would lose the keys that are pressed before the next frame.
+  useLayoutEffect(() => {
     const listener = (event: KeyboardEvent) => handleKey(session, event);
     addEventListener("keydown", listener);
     return () => removeEventListener("keydown", listener);
@@ -41,7 +42,7 @@ function Workspace({ session }: Props) {
   // The graph does not wait for the panels beside it, which follow in the next frame.
   const panels = session.store.drawn.value || session.store.error.value;
   return (
-    <div class="workspace">
+    <div class="workspace" data-settled={session.settled}>
       <Toolbar session={session} />
       <section class="finder" aria-label="Outline and search">
         {panels && (

@@ -28,15 +28,19 @@ export class Documents {
     const request = store.field("request");
     effect(() => {
       let current = true;
-      // From here on the view is about another document.
+      // From here on the view is about another document, also after Back, which an analysis under way must not undo.
       this.session.peek()?.close();
+      this.analyses++;
+      store.busy.value = true;
       const opened = Promise.all([this.open(request.value), tools]).then(([parts, ready]) => {
         if (!current) return;
         this.session.value = new Session(parts, store, host, ready, (next) => this.analyse(next));
+        store.busy.value = false;
       });
       opened.catch((error) => {
         if (!current) return;
         store.report(error);
+        store.busy.value = false;
         // The model as it was uploaded is more use than an empty page.
         if (request.peek()) store.adjust({ ...DEFAULT_VIEW, ...NOTHING_CHOSEN, request: undefined });
       });

@@ -26,8 +26,9 @@ export class Navigator {
   readonly scene = signal<Scene | undefined>(undefined);
   readonly folded: Wiring;
   readonly selection;
+  /** The scene is behind the view, until the raw graph has loaded or the worker has laid it out. */
+  readonly building = signal(true);
   private raw?: Wiring;
-  private building = false;
   private move?: Move;
 
   constructor(
@@ -72,11 +73,11 @@ export class Navigator {
     const stop = effect(() => {
       if (!measured.value) return;
       let current = true;
-      this.building = true;
+      this.building.value = true;
       wanted(open.value, raw.value).then(
         (scene) => current && this.show(scene),
         (error) => {
-          if (current) this.building = false;
+          if (current) this.building.value = false;
           store.report(error);
         },
       );
@@ -149,15 +150,15 @@ export class Navigator {
     this.move = move;
     this.store.go(change);
     const scene = this.scene.peek();
-    if (scene && !this.building) this.show(scene);
+    if (scene && !this.building.peek()) this.show(scene);
   }
 
   private show(scene: Scene): void {
     const { move, store } = this;
-    this.building = false;
     this.move = undefined;
     const camera = store.camera.peek() ?? opening(scene, store.screen.peek());
     batch(() => {
+      this.building.value = false;
       this.scene.value = scene;
       store.camera.value = untracked(() => move?.(scene, camera)) ?? camera;
     });

@@ -1,3 +1,4 @@
+import { computed } from "@preact/signals";
 import type { Parts } from "../document/loader";
 import type { Explanation, Memory, Request } from "../document/types";
 import { Graph, NONE } from "../graph/graph";
@@ -28,6 +29,8 @@ export class Session {
   readonly trail;
   readonly reach;
   readonly look;
+  /** The graph and the address have caught up with the view. */
+  readonly settled;
   private memory?: Memory;
   private readonly closed = new AbortController();
 
@@ -54,6 +57,7 @@ export class Session {
     const why = store.field("why");
     this.trail = follow(() => (why.value ? this.explain(why.value) : undefined), until);
     this.look = lookOf(this);
+    this.settled = computed(() => !store.busy.value && !this.navigator.building.value && store.addressed.value);
   }
 
   close(): void {

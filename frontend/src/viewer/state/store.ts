@@ -15,7 +15,8 @@ export class Store {
   readonly busy = signal(false);
   /** A graph has been on screen. */
   readonly drawn = signal(false);
-  private timer?: ReturnType<typeof setTimeout>;
+  /** The address says what the view is. It follows after a short rest, since browsers limit how often it may change. */
+  readonly addressed = signal(false);
 
   constructor(fallback: string) {
     const { view, camera } = parseView(location.hash || fallback);
@@ -30,8 +31,12 @@ export class Store {
     });
     effect(() => {
       const address = this.address();
-      clearTimeout(this.timer);
-      this.timer = setTimeout(() => history.replaceState(null, "", address), SETTLE_MS);
+      this.addressed.value = false;
+      const timer = setTimeout(() => {
+        history.replaceState(null, "", address);
+        this.addressed.value = true;
+      }, SETTLE_MS);
+      return () => clearTimeout(timer);
     });
   }
 
