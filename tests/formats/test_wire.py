@@ -73,10 +73,22 @@ def test_nesting_has_a_limit(content, depth, tmp_path):
 
 
 def test_too_many_items_are_refused_before_they_are_parsed(tmp_path, monkeypatch):
-    monkeypatch.setattr(wire, "MAX_NODES", 100)
+    monkeypatch.setattr(wire, "MAX_ITEMS", 200)
     assert len(read(Box(boxes=[{}] * 200, n=range(999)), tmp_path).boxes) == 200
     with pytest.raises(ModelFileError, match=r"more than the limit of .* nodes"):
         read(Box(boxes=[{}] * 201), tmp_path)
+
+
+@pytest.mark.parametrize("lazy", ["", "lazy"])
+def test_messages_are_counted_exactly_at_every_depth(lazy, tmp_path, monkeypatch):
+    schema = Schema("counted", {"Box": f"1 boxes Box* {lazy}, 2 raw bytes bulk, 4 note bytes, 6 lid Box {lazy}"})
+    small = {"boxes": [{"lid": {"note": b"\n\0" * 9}}] * 4}
+    (path := tmp_path / "box").write_bytes(Box(boxes=[small] * 999, lid={"raw": LARGE, **small}).SerializeToString())
+    monkeypatch.setattr(wire, "MAX_MESSAGES", 9000)
+    assert len(wire.read_message(path, schema, "Box").boxes) == 999
+    monkeypatch.setattr(wire, "MAX_MESSAGES", 8999)
+    with pytest.raises(ModelFileError, match="8,999 protobuf messages"):
+        wire.read_message(path, schema, "Box")
 
 
 def test_what_is_not_a_weight_has_a_limit(tmp_path, monkeypatch):

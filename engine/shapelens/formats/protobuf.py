@@ -4,13 +4,16 @@ A table gives each message its fields as `number name type flags`, separated by 
 repeated. Presence is kept, unknown fields survive, an enum is an `int32`, and a `string` is checked to be UTF-8.
 
     packed   written packed (both forms are always read)
-    lazy     a message that stays `bytes` until it is given to `Schema.parse`
+    lazy     a message that stays `bytes` until it is given to `Schema.parse`. One that is not repeated is a list all
+             the same: a file may give it in parts, and joining their bytes merges them
+    oneof    one of the message's alternatives, `value`, of which the last in the file holds
     bulk     tensor contents, which `wire.read_message` leaves on disk when they are large
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
@@ -37,7 +40,7 @@ class Schema:
         file.options.features.repeated_field_encoding = descriptor_pb2.FeatureSet.EXPANDED
         for name, fields in table.items():
             message = file.message_type.add(name=name)
-            for field in fields.split(","):
+            for field in filter(None, fields.split(",")):
                 self._add_field(message, *field.split())
         pool = descriptor_pool.DescriptorPool()
         described = pool.AddSerializedFile(file.SerializeToString()).message_types_by_name
@@ -54,11 +57,33 @@ class Schema:
                 raise ModelFileError("The model has a name that is not UTF-8 text; export it again.") from None
             if "MaxDepth" in str(error):
                 raise too_deep() from None
+            if "memory" in str(error).lower():
+                raise MemoryError from None
             raise ModelFileError("The model's file is damaged; copy or export it again.") from None
+
+    def count_messages(self, name: str, encoded: bytes) -> int | None:
+        """How many messages lie inside this one, at any depth, without building them. None if it is damaged."""
+        count, waiting = 0, {name: [encoded]}
+        while waiting:
+            # Messages of one kind are read as one, since their bytes joined hold the fields of them all.
+            name, messages = waiting.popitem()
+            try:
+                fields = self._shallow[name].FromString(b"".join(messages)).ListFields()
+            except DecodeError:
+                return None
+            for field, parts in fields:
+                count += len(parts)
+                waiting.setdefault(self.nested[name][field.number], []).extend(parts[:])
+        return count
+
+    @cached_property
+    def _shallow(self) -> Schema:
+        table = {name: [f"{number} f{number} bytes*" for number in fields] for name, fields in self.nested.items()}
+        return Schema("shallow", {name: ",".join(fields) for name, fields in table.items()})
 
     def _add_field(self, message: Message, number: str, name: str, spelled: str, *flags: str) -> None:
         kind = spelled.removesuffix("*")
-        label = _Field.LABEL_OPTIONAL if kind == spelled else _Field.LABEL_REPEATED
+        label = _Field.LABEL_REPEATED if kind != spelled or "lazy" in flags else _Field.LABEL_OPTIONAL
         field = message.field.add(number=int(number), name=name, label=label)
         if kind not in self.nested:
             field.type = _Field.Type.Value(f"TYPE_{kind.upper()}")
@@ -68,6 +93,10 @@ class Schema:
                 field.type = _Field.TYPE_BYTES
             else:
                 field.type, field.type_name = _Field.TYPE_MESSAGE, kind
+        if "oneof" in flags:
+            field.oneof_index = 0
+            if not message.oneof_decl:
+                message.oneof_decl.add(name="value")
         if "packed" in flags:
             field.options.features.repeated_field_encoding = descriptor_pb2.FeatureSet.PACKED
         if "bulk" in flags:

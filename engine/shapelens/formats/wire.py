@@ -7,13 +7,15 @@ placeholders back into ranges of files. In between, messages are small and the `
 from __future__ import annotations
 
 import os
+import re
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from shapelens.errors import ModelFileError
-from shapelens.formats.limits import MAX_NODES, too_many_nodes
+from shapelens.formats.limits import MAX_NODES
 from shapelens.ir.data import INLINE_BYTES, FileRange
 
 if TYPE_CHECKING:
@@ -23,6 +25,10 @@ Piece: TypeAlias = bytes | FileRange
 
 MAX_GRAPH_BYTES = 1 << 30
 """The most that a file may hold besides its weights."""
+MAX_MESSAGES = 10_000_000
+"""An empty one takes two bytes in a file and hundreds in memory. A node brings up to 20 with it."""
+MAX_ITEMS = 2 * MAX_NODES
+"""In the lists of one message. A graph may list a stored shape beside each node."""
 MAX_DEPTH = 100
 """The protobuf package's own limit."""
 
@@ -34,6 +40,10 @@ ON_DISK = 1 << 28
 
 _WINDOW_BYTES = 1 << 15
 _HEADER_BYTES = 20
+_NUMBERS = re.compile(
+    rb"(?s)(?:[%b][\x80-\xff]*[\0-\x7f]|[%b]....)+" % tuple(re.escape(bytes(range(8 + at, 128, 8))) for at in (0, 5))
+)
+"""Varints and floats with tags of one byte. A tree ensemble lists millions, each as a field of its own."""
 # Random, so that no file can hold a placeholder of its own and have an export copy from a path that it chose.
 _MARK = os.urandom(16)
 _RANGE = struct.Struct("<16sQQ")
@@ -51,7 +61,12 @@ def content_of(field: bytes) -> Piece:
     if not field.startswith(_MARK):
         return field
     _, offset, length = _RANGE.unpack_from(field)
-    return FileRange(Path(os.fsdecode(field[_RANGE.size :])), offset, length)
+    return FileRange(_path_of(field[_RANGE.size :]), offset, length)
+
+
+@lru_cache(maxsize=16)
+def _path_of(encoded: bytes) -> Path:
+    return Path(os.fsdecode(encoded))
 
 
 def too_deep() -> ModelFileError:
@@ -111,6 +126,9 @@ class _Walk:
         self.file = file
         self.schema = schema
         self.kept = 0
+        self.most_messages = 0
+        """What is still `uncounted` is taken to hold as many as its length allows."""
+        self.uncounted: list[tuple[str, bytes]] = []
 
     def message(self, name: str, position: int, stop: int, depth: int) -> bytes:
         if depth > MAX_DEPTH:
@@ -121,12 +139,13 @@ class _Walk:
             window = self.file.read(min(_WINDOW_BYTES, stop - position))
             run, count = _small_fields(window)
             items += count
-            # Before any is parsed. A graph may list a stored shape beside each node.
-            if items > 2 * MAX_NODES:
-                raise too_many_nodes(self.path)
+            if items > MAX_ITEMS:
+                raise self._past_limit(f"{MAX_ITEMS:,} nodes and other items in one place")
             if run:
                 self._keep(run)
                 parts.append(window[:run])
+                self.uncounted.append((name, parts[-1]))
+                self._add_messages(run // 2)
                 position += run
                 continue
             try:
@@ -145,6 +164,7 @@ class _Walk:
 
     def _large_field(self, name: str, number: int, start: int, length: int, depth: int) -> bytes:
         if number in self.schema.nested[name]:
+            self._add_messages(1)
             body = self.message(self.schema.nested[name][number], start, start + length, depth + 1)
         elif number in self.schema.bulk[name] and length > INLINE_BYTES:
             number, body = self.schema.bulk[name][number], placeholder(FileRange(self.absolute, start, length))
@@ -157,10 +177,20 @@ class _Walk:
     def _keep(self, length: int) -> None:
         self.kept += length
         if self.kept > MAX_GRAPH_BYTES:
-            raise ModelFileError(
-                f"{self.path.name} holds more than the limit of {MAX_GRAPH_BYTES >> 30} GiB besides its weights; "
-                "export it in parts."
-            )
+            raise self._past_limit(f"{MAX_GRAPH_BYTES >> 30} GiB besides its weights")
+
+    def _add_messages(self, most: int) -> None:
+        """Counts only as much as it takes to stay within the limit, which for most files is nothing."""
+        self.most_messages += most
+        while self.most_messages > MAX_MESSAGES:
+            if not self.uncounted:
+                raise self._past_limit(f"{MAX_MESSAGES:,} protobuf messages")
+            name, encoded = self.uncounted.pop()
+            if (count := self.schema.count_messages(name, encoded)) is not None:
+                self.most_messages -= len(encoded) // 2 - count
+
+    def _past_limit(self, limit: str) -> ModelFileError:
+        return ModelFileError(f"{self.path.name} holds more than the limit of {limit}; export it in parts.")
 
 
 def _small_fields(window: bytes) -> tuple[int, int]:
@@ -176,6 +206,8 @@ def _small_fields(window: bytes) -> tuple[int, int]:
                 else:
                     length += (window[at + 2] << 7) - 0x80
                     end = at + 3 + length
+            elif numbers := _NUMBERS.match(window, at):
+                length, end = 0, numbers.end()
             else:
                 _, _, start, end = _header(window, at)
                 length = end - start

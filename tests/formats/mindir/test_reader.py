@@ -39,6 +39,26 @@ def read(tmp_path):
     return read
 
 
+@pytest.mark.parametrize(
+    "later",
+    [
+        attr(name="axis", type=Kind.TUPLE, values=[{"type": Kind.INT64, "ints": [2]}]),
+        attr(name="axis", type=Kind.INT64, ints=[2], ref_attr_name="scalar:Tuple[value1,],"),
+    ],
+    ids=["typed", "string"],
+)
+def test_the_last_attribute_on_a_node_holds_for_all_that_share_its_primitive(read, later, tmp_path):
+    axes = [attr(name="axis", type=Kind.INT64, i=axis) for axis in (0, 1)]
+    shape = attr(name="shape", type=Kind.TENSORS, tensors=[{"dims": [7], "data_type": 1}])
+    uses = {"a": ("p", []), "b": ("p", [axes[1]]), "c": ("p", [shape, later]), "d": ("q", [shape])}
+    nodes = [add(name, "main:x", op_type=f"REF::{to}", attribute=own) for name, (to, own) in uses.items()]
+    primitives = [{"name": name, "op_type": "Squeeze", "attribute": axes[:1]} for name in "pq"]
+    model = read(graph("main", *nodes), primitives=primitives)
+    for each in (model, formats.read(*formats.write(model, tmp_path / "out.mindir"))):
+        assert [node.op.attributes for node in each.main.nodes] == [{"axis": (2,)}] * 3 + [{"axis": 0}]
+        assert each.declared["c"].shape == (7,)
+
+
 def test_a_network_is_read_without_its_weights():
     model = formats.read(model_path("mindir/net_unet"))
     (image,) = model.main.inputs

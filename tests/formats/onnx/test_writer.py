@@ -47,6 +47,24 @@ def test_reading_what_was_written_gives_an_equal_model(tmp_path, name):
     assert described(rewritten(model, tmp_path)) == described(model)
 
 
+@pytest.mark.parametrize(
+    ("stored", "declared", "written"),
+    [
+        (
+            "optional(seq(float[2]))",
+            Declared("list", element=Declared("tensor", FLOAT32, (3,))),
+            "optional(seq(float[3]))",
+        ),
+        ("sparse_tensor(float[2])", Declared("tensor", FLOAT32, (3,)), "sparse_tensor(float[2])"),
+    ],
+)
+def test_a_new_shape_keeps_the_kind_of_a_type(tmp_path, stored, declared, written):
+    source, expected = (parsed(f"g ({each} x) => (float[] y) {{ y = Foo(x) }}") for each in (stored, written))
+    model = formats.read(save(tmp_path / "in.onnx", source))
+    formats.write(replace(model, declared={"x": declared}), tmp_path / "out.onnx")
+    assert onnx.load(tmp_path / "out.onnx").graph.input == expected.graph.input
+
+
 def test_fields_that_we_do_not_model_survive(tmp_path):
     proto = parsed(FUNCTIONS, domains=["mine"])
     proto.graph.initializer.append(floats("w", 400))

@@ -93,7 +93,7 @@ def _from_type(attribute: Message) -> Attribute:
         case Kind.CLASS_TYPE | Kind.NAME_SPACE | Kind.SYMBOL:
             return _scalar(Kind.STRING, attribute.s)
         case Kind.GRAPH | Kind.SCALAR_GRAPH:
-            return attribute.g or attribute.graph_holder
+            return b"".join(attribute.g or attribute.graph_holder)
     if not 0 < kind < Kind.TENSOR:
         return types.UNKNOWN
     alone, several = scalar_fields(kind)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from shapelens import types
-from shapelens.formats.mindir.attributes import PLAIN_STRINGS, PLAIN_VALUES, scalar_fields
+from shapelens.formats.mindir.attributes import PLAIN_STRINGS, PLAIN_VALUES, decode, scalar_fields
 from shapelens.formats.mindir.dtypes import DATA_TYPE_OF
 from shapelens.formats.mindir.schema import SCHEMA, STORED_SHAPE, Kind
 from shapelens.formats.output import WriteError
@@ -31,6 +31,14 @@ def encode_attribute(name: str, value: Attribute, release: int) -> bytes:
         _put_typed(attribute, value)
     encoded: bytes = attribute.SerializeToString()
     return encoded
+
+
+def as_typed(encoded: bytes) -> bytes:
+    """A listed primitive's attributes are never strings."""
+    attribute = SCHEMA.parse("Attr", encoded)
+    if not attribute.ref_attr_name:
+        return encoded
+    return encode_attribute(attribute.name, decode(attribute), FIRST_TYPED_RELEASE)
 
 
 def data_type(dtype: DType | None) -> int:

@@ -48,6 +48,10 @@ def read(path: Path) -> Model:
     converted = is_converted(message)
     operators = _Operators(message, converted)
     functions = [_function(graph, operators) for graph in graphs]
+    if operators.amending:
+        _amend_primitives(message, operators.amending)
+        operators = _Operators(message, converted)
+        functions = [_function(graph, operators) for graph in graphs]
     data_files = DataFiles(path)
     weights = [_weight(tensor, data_files, converted) for graph in graphs for tensor in graph.parameter]
     weights += [_map_weight(table) for graph in graphs for table in graph.map_parameter]
@@ -99,6 +103,9 @@ class _Operators:
         self._is_shape = cache(encodes_stored_shape)
         self.call = Operator(CALL, version=self._version)
         self.by_reference: dict[str, Operator] = {}
+        self.shapes: set[bytes] = set()
+        self.amending: list[Message] = []
+        """The nodes that refer to a listed primitive and hold more than a stored shape."""
         for primitive in message.primitives:
             reference = REFERENCE + primitive.name
             self.by_reference[reference] = self.shared(primitive.op_type, reference, tuple(primitive.attribute[:]))
@@ -118,6 +125,22 @@ class _Operators:
         """Up to 1.6 a node holds its operator's attributes, mixed with its stored shape."""
         own = tuple(filterfalse(self._is_shape, attributes))
         return self.shared(op_type.removeprefix(REFERENCE), op_type, own)
+
+    def check(self, node: Message) -> None:
+        if all(map(self._is_shape, attributes := node.attribute[:])):
+            self.shapes.update(attributes)
+        else:
+            self.amending.append(node)
+
+
+def _amend_primitives(message: Message, nodes: list[Message]) -> None:
+    """MindSpore's loader sets a node's attributes on the primitive, so the last holds for all nodes that share it."""
+    from shapelens.formats.mindir.encoding import as_typed
+
+    listed = {REFERENCE + primitive.name: primitive for primitive in message.primitives}
+    for node in nodes:
+        listed[node.op_type].attribute.extend(map(as_typed, filterfalse(encodes_stored_shape, node.attribute)))
+        node.attribute[:] = list(filter(encodes_stored_shape, node.attribute))
 
 
 def _attributes(spelling: Spelling) -> dict[str, Attribute]:
@@ -139,7 +162,7 @@ def _constant_value(spelling: Spelling) -> dict[str, Attribute]:
 def _function(graph: Message, operators: _Operators) -> Function:
     nodes: list[Node] = []
     messages = graph.node
-    listed = operators.by_reference.get
+    listed, are_shapes = operators.by_reference.get, operators.shapes.issuperset
     for index, message in enumerate(messages):
         op_type = message.op_type
         inputs = tuple(message.input[:])
@@ -151,6 +174,8 @@ def _function(graph: Message, operators: _Operators) -> Function:
                 operator, inputs = operators.call, (op_type.removeprefix(REFERENCE), *inputs)
             else:
                 operator = operators.on_node(op_type, message.attribute[:])
+        elif not are_shapes(message.attribute[:]):
+            operators.check(message)
         name = message.name
         outputs = message.output[:]
         # One string for both halves the memory that names take.

@@ -93,7 +93,7 @@ def _value(proto: Message, field: str, files: DataFiles) -> Attribute:
         case "sparse_tensors":
             return tuple(sparse_data(each, files) for each in value)
         case "tp":
-            return declared_of(value)
+            return declared_of(b"".join(value))
         case _:
             return tuple(map(declared_of, value))
 

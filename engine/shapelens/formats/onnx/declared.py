@@ -44,14 +44,16 @@ def encode_type(declared: Declared, stored: bytes = b"") -> bytes:
 
 
 def _write(declared: Declared, proto: Message) -> None:
+    # An optional that is known to hold a value is still an optional to the runtime.
+    if declared.kind != "optional" and proto.HasField("optional_type"):
+        proto = proto.optional_type.elem_type
+    if proto.WhichOneof("value") and _read(proto).kind == "other":
+        return
     if declared.kind in ("list", "tuple"):
         _write(declared.element or _common(declared.items or ()), proto.sequence_type.elem_type)
     elif declared.kind == "optional":
         _write(declared.element or Declared("other"), proto.optional_type.elem_type)
     elif declared.kind in ("tensor", "scalar"):
-        # An optional that is known to hold a value is still an optional to the runtime.
-        if proto.HasField("optional_type"):
-            proto = proto.optional_type.elem_type
         element = (declared.dtype and id_of(declared.dtype)) or proto.tensor_type.elem_type
         if element:
             proto.tensor_type.elem_type = element
@@ -73,8 +75,7 @@ def _write_shape(shape: tuple[int | str | None, ...] | None, tensor: Message) ->
     tensor.shape.SetInParent()
     for axis, size in enumerate(shape):
         dimension = tensor.shape.dim[axis] if axis < len(tensor.shape.dim) else tensor.shape.dim.add()
-        dimension.ClearField("dim_value")
-        dimension.ClearField("dim_param")
+        dimension.ClearField("value")
         if isinstance(size, int):
             dimension.dim_value = size
         elif size:

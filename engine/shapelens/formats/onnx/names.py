@@ -10,7 +10,7 @@ from shapelens.errors import ModelFileError
 from shapelens.formats.onnx.schema import SCHEMA
 from shapelens.ir.graph import OMITTED
 
-_DYNAMO_SCOPES = SCHEMA["Entry"](key=b"pkg.torch.onnx.name_scopes").SerializeToString()
+_DYNAMO_SCOPES = b"pkg.torch.onnx.name_scopes"
 _QUOTED = re.compile(r"'([^']*)'")
 
 
@@ -58,9 +58,9 @@ class NameSpace:
 
 def dynamo_scope(metadata: Iterable[bytes]) -> str:
     """PyTorch's dynamo exporter lists the modules around a node, and then the node's own name."""
-    for entry in metadata:
-        if entry.startswith(_DYNAMO_SCOPES):
-            return _scope_of_modules(SCHEMA.parse("Entry", entry).value.rpartition(b",")[0])
+    for encoded in metadata:
+        if encoded.find(_DYNAMO_SCOPES) >= 0 and (entry := SCHEMA.parse("Entry", encoded)).key == _DYNAMO_SCOPES:
+            return _scope_of_modules(entry.value.rpartition(b",")[0])
     return ""
 
 

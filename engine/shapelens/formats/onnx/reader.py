@@ -116,7 +116,7 @@ class _Reader:
             self.fill(function, context, None, 1)
         library = {name: fingerprint(function) for name, function in self.functions.items() if name not in in_graph}
         decode = cache(declared_of)
-        typed = {name: encoded for name, info in self.value_infos.items() if (encoded := info.type)}
+        typed = {name: encoded for name, info in self.value_infos.items() if (encoded := b"".join(info.type[:]))}
         return Model(
             "onnx",
             TABLE,

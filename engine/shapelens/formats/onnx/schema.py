@@ -17,7 +17,7 @@ SCHEMA = Schema(
         "9 opset_import Opset*, 10 domain string, 11 attribute_proto Attribute* lazy, 12 value_info ValueInfo*, "
         "13 overload string",
         "Node": "1 input string*, 2 output string*, 3 name string, 4 op_type string, 5 attribute Attribute* lazy, "
-        "7 domain string, 8 overload string, 9 metadata_props bytes*",
+        "7 domain string, 8 overload string, 9 metadata_props Entry* lazy",
         "Attribute": "1 name string, 2 f float, 3 i int64, 4 s bytes, 5 t Tensor, 6 g Graph, 7 floats float*, "
         "8 ints int64*, 9 strings bytes*, 10 tensors Tensor*, 11 graphs Graph*, 14 tp Type lazy, "
         "15 type_protos Type* lazy, 20 type int32, 21 ref_attr_name string, 22 sparse_tensor Sparse, "
@@ -28,12 +28,13 @@ SCHEMA = Schema(
         "14 data_location int32",
         "Sparse": "1 values Tensor, 2 indices Tensor, 3 dims int64*",
         "ValueInfo": "1 name string, 2 type Type lazy",
-        "Type": "1 tensor_type TensorType, 4 sequence_type Holder, 8 sparse_tensor_type TensorType, "
-        "9 optional_type Holder",
+        "Type": "1 tensor_type TensorType oneof, 4 sequence_type Holder oneof, 5 map_type Unread oneof, "
+        "7 opaque_type Unread oneof, 8 sparse_tensor_type Unread oneof, 9 optional_type Holder oneof",
+        "Unread": "",
         "Holder": "1 elem_type Type",
         "TensorType": "1 elem_type int32, 2 shape Shape",
         "Shape": "1 dim Dimension*",
-        "Dimension": "1 dim_value int64, 2 dim_param string",
+        "Dimension": "1 dim_value int64 oneof, 2 dim_param string oneof",
     },
 )
 

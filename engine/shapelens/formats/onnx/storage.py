@@ -107,7 +107,7 @@ class Storage:
                 item = encode_type(item)
             elif isinstance(item, bool):
                 item = int(item)
-            if is_list:
+            if is_list or field == "tp":
                 getattr(proto, field).append(item)
             else:
                 setattr(proto, field, item)

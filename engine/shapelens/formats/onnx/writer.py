@@ -177,25 +177,25 @@ class _Writer:
 
     def stored_shapes(self, names: Iterable[str], skipped: set[str]) -> Iterator[Message]:
         infos = (self.value_info(name) for name in names if name in self.model.declared and name not in skipped)
-        return (info for info in infos if info.type)
+        return (info for info in infos if any(info.type))
 
     def value_info(self, name: str) -> Message:
         proto = _copy("ValueInfo", self.stored.value_infos.get(name))
-        proto.name = name
+        proto.name, stored = name, b"".join(proto.type[:])
         if name in self.model.declared:
             declared = self.model.declared[name]
         elif weight := self.model.weights.get(name):
             declared = Declared("tensor", weight.data.dtype, weight.data.shape)
-        elif proto.type:
+        elif stored:
             # Runtimes need the types of inputs and outputs, but a shape that the IR does not give may be stale.
-            declared = _without_shapes(declared_of(proto.type))
+            declared = _without_shapes(declared_of(stored))
         else:
             return proto
-        key = declared, proto.type
+        key = declared, stored
         if key not in self.types:
             self.types[key] = encode_type(*key)
         if self.types[key]:
-            proto.type = self.types[key]
+            proto.type[:] = [self.types[key]]
         return proto
 
 
