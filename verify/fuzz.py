@@ -2,6 +2,7 @@
 
     python verify/fuzz.py                  each target for 45 s, then every report on each extreme file
     python verify/fuzz.py onnx 600         one target for longer
+    python verify/fuzz.py onnx 600 FILE... from these small models instead of the tests'
     python verify/fuzz.py extremes         only the extreme files
     python verify/fuzz.py onnx FILE        one input that failed, again
 
@@ -34,13 +35,14 @@ ATHERIS = CACHE / "atheris"
 FINDINGS = CACHE / "fuzz-findings"
 
 
-def model_target(format, folder):
+def model_target(format, folder, given):
     """The function to fuzz, its seeds and its mutator."""
     from tests.damage.mutations import mutator
     from tests.damage.uses import use_file
     from tests.models import model_names, model_path
 
-    paths = [path for path in map(model_path, model_names(f"{format}/*")) if path.stat().st_size <= LARGEST_SEED_BYTES]
+    models = map(model_path, model_names(f"{format}/*"))
+    paths = list(map(Path, given)) or [path for path in models if path.stat().st_size <= LARGEST_SEED_BYTES]
 
     def test(data):
         (folder / "model").write_bytes(data)
@@ -71,7 +73,7 @@ def text_target():
     return test, [each.encode() for each in SAMPLES], lambda rng: mutant_text(rng).encode(errors="surrogateescape")
 
 
-def fuzz(target, seconds_or_file):
+def fuzz(target, seconds_or_file=str(SECONDS), *models):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     os.nice(5)
@@ -88,7 +90,7 @@ def fuzz(target, seconds_or_file):
         for module in ("analysis", TARGETS[target]):
             importlib.import_module(f"shapelens.{module}")
     if target in FORMATS:
-        test, seeds, mutant = model_target(target, folder)
+        test, seeds, mutant = model_target(target, folder, models)
     else:
         test, seeds, mutant = text_target() if target == "text" else archive_target(folder)
 
@@ -98,7 +100,7 @@ def fuzz(target, seconds_or_file):
     for index, seed in enumerate(seeds):
         (corpus / f"seed-{index}").write_bytes(seed)
     inputs = [f"-max_total_time={seconds_or_file}", str(corpus)] if seconds_or_file.isdecimal() else [seconds_or_file]
-    caps = [f"-timeout={SECONDS_FOR_ONE_INPUT}", f"-max_len={2 * LARGEST_SEED_BYTES}"]
+    caps = [f"-timeout={SECONDS_FOR_ONE_INPUT}", f"-max_len={2 * max(LARGEST_SEED_BYTES, *map(len, seeds))}"]
     options = [f"-artifact_prefix={folder}/", "-verbosity=0", "-print_final_stats=1", *caps, *inputs]
     atheris.Setup([sys.argv[0], *options], test, custom_mutator=mutate)
     atheris.Fuzz()
@@ -133,7 +135,7 @@ def main():
         case ["extremes"]:
             sys.exit(not extremes_pass())
         case [target, *rest] if target in TARGETS:
-            fuzz(target, rest[0] if rest else str(SECONDS))
+            fuzz(target, *rest)
         case _:
             sys.exit(__doc__)
 

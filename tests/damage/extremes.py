@@ -155,6 +155,36 @@ def sparse_bomb(path):
     return onnx.save(path, proto)
 
 
+def swarm(path, version, *numbers):
+    """Twelve million empty messages in the field that `numbers` lead to, a few hundred in each place."""
+    encoded = field(numbers[-1]) * 400
+    for number in reversed(numbers[:-1]):
+        encoded = field(number, encoded)
+    path.write_bytes(version + field(7) + encoded * 30_000)
+    return path
+
+
+def zip_of_entries(path, count, size):
+    """The index lists one file many times."""
+    whole = zipped(path, "m", bytes(size), zipfile.ZIP_STORED).read_bytes()
+    start, end = whole.index(b"PK\1\2"), whole.index(b"PK\5\6")
+    index = whole[start:end] * count
+    path.write_bytes(whole[:start] + index + whole[end : end + 12] + struct.pack("<II", len(index), start) + bytes(2))
+    return path
+
+
+def tar_of(path, kind, content, then=b"", times=1, records=None):
+    """One member, and `then` many times."""
+    header = tarfile.TarInfo("m")
+    header.type, header.size, header.pax_headers = kind, len(content), records or {}
+    head = bytearray(header.tobuf())
+    if kind == tarfile.GNUTYPE_SPARSE:
+        head[482] = 1  # The map goes on in the next block.
+        head[148:156] = b"%06o\0 " % tarfile.calc_chksums(head)[0]
+    path.write_bytes(gzip.compress(head + content + bytes(-len(content) % 512)) + gzip.compress(then) * times)
+    return path
+
+
 def zipped(path, name, data=b"", method=zipfile.ZIP_DEFLATED, stated_size=None):
     with zipfile.ZipFile(path, "w", method) as archive:
         archive.writestr(name, data)

@@ -7,6 +7,7 @@ import pytest
 from onnx import TensorProto, load
 
 import shapelens
+from shapelens.analysis import memory
 from shapelens.formats.mindir.schema import SCHEMA as MINDIR
 from shapelens.ir import closures
 from shapelens.request import Request
@@ -29,6 +30,11 @@ ONNX_RANKS = ints("a", 0) + "v0 = Relu(x)\n" + steps(300, "v{1} = Unsqueeze(v{0}
 ONNX_LIST = "v0 = SequenceConstruct(x)\n" + steps(3000, "v{1} = SequenceInsert(v{0}, x)")
 SUM_OF_TIED = "t = Concat <axis = 0> (x, w)\n y = Concat <axis = 1> (w, w)"
 LONG_SUM = "+".join(f"a//{divisor}" for divisor in range(2, 600))
+SPARSE = {"GNU.sparse.major": "1", "GNU.sparse.minor": "0"}
+LONG_MAP = (b"9" * 11 + b"\n").ljust(512, b"0")
+MANY_PIECES = {"GNU.sparse.map": ",".join(["0,0"] * 30_000)}
+MANY_RECORDS = b"".join(b"11 k%05d=\n" % at for at in range(80_000))
+LITTER = tarfile.TarInfo("._m").tobuf()
 
 
 def onnx_folding(count, line):
@@ -119,7 +125,18 @@ CASES = {
     "tar link": ("holds no files", REFUSED, lambda path: make.tarred(path, "m", kind=tarfile.SYMTYPE, link="../m")),
     "tar bomb": ("expands past", REFUSED, lambda path: make.tarred(path, "model.onnx", size=1 << 31)),
     "tar negative size": ("damaged", REFUSED, lambda path: make.tarred(path, "m", size=-512)),
-    "tar header bomb": ("damaged", REFUSED, lambda path: make.tarred(path, "m", kind=tarfile.XHDTYPE, size=1 << 31)),
+    "tar header bomb": ("headers", REFUSED, lambda path: make.tarred(path, "m", kind=tarfile.XHDTYPE, size=1 << 31)),
+    "tar old sparse map": ("sparse", REFUSED, make.tar_of, tarfile.GNUTYPE_SPARSE, b"", b"1" * 2**20, 900),
+    "tar cut sparse map": ("damaged", REFUSED, make.tar_of, tarfile.GNUTYPE_SPARSE, b""),
+    "tar sparse map": ("sparse", REFUSED, make.tar_of, tarfile.REGTYPE, LONG_MAP, b"1\n" * 2**19, 900, SPARSE),
+    "tar sparse pieces": ("sparse", REFUSED, make.tar_of, tarfile.REGTYPE, b"", b"", 1, MANY_PIECES),
+    "tar digits": ("damaged", REFUSED, make.tar_of, tarfile.REGTYPE, b"", b"", 1, {"comment": "1" * 900_000}),
+    "tar overlapping records": ("damaged", REFUSED, make.tar_of, tarfile.XHDTYPE, b"2 " * 400_000 + b"="),
+    "tar global header": ("headers", REFUSED, make.tar_of, tarfile.XGLTYPE, MANY_RECORDS, LITTER, 9000),
+    "zip index": ("index past the limit", REFUSED, make.zip_of_entries, 200_000, 0),
+    "zip overlap": ("damaged", REFUSED, make.zip_of_entries, 2, 900),
+    "onnx swarm of dimensions": ("protobuf messages", REFUSED, make.swarm, b"\x08\x0a", 7, 13, 2, 1, 2, 1),
+    "mindir swarm of tensors": ("protobuf messages", REFUSED, make.swarm, b"\x0a\x011", 8, 1, 5, 12),
 }
 
 
@@ -154,6 +171,13 @@ def test_a_branch_without_its_graph_is_refused(tmp_path):
 def test_a_peak_with_exponentially_many_candidates_is_unknown(tmp_path):
     done = run_capped("cost", written("onnx tree on data", tmp_path), "--json")
     assert done.report["memory"]["temporaries"] == "unknown"
+
+
+def test_the_candidates_for_a_peak_are_limited_over_all_calls(tmp_path, monkeypatch):
+    path = make.onnx_calls(tmp_path / "model", 9, ONNX_DATA_TREE)
+    assert len(shapelens.load(path).analyse().cost.memory.peaks) > 1
+    monkeypatch.setattr(memory, "MAX_PEAKS_IN_ALL_CALLS", 5)
+    assert list(map(str, shapelens.load(path).analyse().cost.memory.peaks)) == ["unknown"]
 
 
 def test_an_infinite_scale_is_null_in_json(tmp_path):

@@ -3,6 +3,7 @@ import errno
 import gzip
 import lzma
 import shutil
+import tarfile
 import zipfile
 from pathlib import Path
 from unittest.mock import Mock
@@ -13,6 +14,7 @@ from shapelens import formats
 from shapelens.errors import ModelFileError
 from shapelens.formats import archive
 from shapelens.formats.mindir import writer
+from tests.damage.extremes import tar_of
 from tests.models import model_path
 
 MODEL = model_path("mindir/net_baked")
@@ -101,6 +103,12 @@ def test_damage_that_tarfile_passes_over_is_refused(split, tmp_path):
         path.write_bytes(data)
         with pytest.raises(ModelFileError, match="damaged or cut-short archive"):
             formats.read(path)
+
+
+def test_a_sparse_file_is_filled_in(tmp_path):
+    records = {"GNU.sparse.major": "1", "GNU.sparse.minor": "0", "GNU.sparse.realsize": "9"}
+    path = tar_of(tmp_path / "m.tgz", tarfile.REGTYPE, b"2\n0\n2\n5\n1\n".ljust(512, b"\0") + b"abc", records=records)
+    assert [file.read_bytes() for file in archive.unpack(path, tmp_path / "inner")] == [b"ab\0\0\0c\0\0\0"]
 
 
 def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch):

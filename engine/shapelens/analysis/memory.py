@@ -22,6 +22,8 @@ MAX_PEAKS_COMPARED = 16
 MAX_PEAKS_IN_FORMULA = 6
 MAX_PEAKS_IN_CALLS = 1000
 """Each level of calls can multiply the candidates for the peak."""
+MAX_PEAKS_IN_ALL_CALLS = 20_000
+"""Each trip of a loop compares the candidates of all later trips again."""
 
 _UNKNOWN_BYTES = symbol("unknown", origin=Origin.DATA)
 
@@ -47,10 +49,12 @@ class Memory:
         peaks: dict[Activation, list[Dim]] = {}
         after_jumps: dict[Activation, list[Dim]] = {}
         live: list[Dim] = []
+        spare = MAX_PEAKS_IN_ALL_CALLS
         for activation in reversed(analysis.paths.of):
             calls = [(site.node, arm.callee) for site in activation.sites if site.shown for arm in site.arms]
-            count = sum(len(peaks[callee]) + len(after_jumps[callee]) for _, callee in calls)
-            if count > MAX_PEAKS_IN_CALLS + MAX_PEAKS_COMPARED * len(calls):
+            excess = sum(len(peaks[callee]) + len(after_jumps[callee]) - MAX_PEAKS_COMPARED for _, callee in calls)
+            spare -= max(excess, 0)
+            if excess > MAX_PEAKS_IN_CALLS or spare < 0:
                 raise TooComplex
             function = activation.target if isinstance(activation.target, Function) else None
             table, is_root = analysis.model.operators, activation is analysis.root

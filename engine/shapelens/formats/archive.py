@@ -6,6 +6,7 @@ import atexit
 import bz2
 import errno
 import gzip
+import io
 import lzma
 import shutil
 import tarfile
@@ -16,10 +17,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from shapelens.errors import ModelFileError
-from shapelens.formats import foreign
+from shapelens.formats import foreign, tar
 from shapelens.formats.detect import kind_of
 from shapelens.formats.folders import MAX_FILES, MODEL_SUFFIXES, is_litter
 from shapelens.ir.data import CHUNK_BYTES
@@ -28,7 +29,7 @@ ALWAYS_ALLOWED_BYTES = 1 << 30
 MAX_EXPANSION = 20
 """An archive may expand to this many times its size, or to `ALWAYS_ALLOWED_BYTES` if that is more."""
 MAX_PATH_STEPS = 64
-_MAX_HEADER_BYTES = 1 << 20
+MAX_ZIP_INDEX_BYTES = 8 << 20
 
 _OPENERS: dict[str | None, Callable[..., Any]] = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open, "tar": open}
 _ZIPPED_FORMATS = {"data.pkl": foreign.PYTORCH, "model.weights.h5": foreign.KERAS}
@@ -72,6 +73,8 @@ def _cause_of(error: BaseException) -> str | None:
         return "holds two files of one name; pack it again"
     if isinstance(error, NotImplementedError):
         return "uses an unusual compression; unpack it yourself, or pack it again with Deflate"
+    if isinstance(error, tar.LargeHeaders):
+        return "has headers or sparse files past the limit; pack only the model, without --sparse"
     if isinstance(error, OSError):
         return _SYSTEM_CAUSES.get(error.errno)
     return _DAMAGED if isinstance(error, _DAMAGE) else None
@@ -105,8 +108,19 @@ def _require_room(archive: Path, limit: int, left: int) -> None:
         raise ModelFileError(f"{archive.name} expands past its limit of {limit >> 20:,} MiB; unpack it yourself first.")
 
 
+class _ZipStream(io.BufferedReader):
+    def read(self, size: int | None = -1) -> bytes:
+        """zipfile reads the index in one piece, and makes an object of each entry before we can count them."""
+        if size and size > MAX_ZIP_INDEX_BYTES:
+            raise ModelFileError(
+                f"{Path(self.name).name} has an index past the limit of {MAX_ZIP_INDEX_BYTES >> 20} MiB; "
+                "pack only the model."
+            )
+        return super().read(size)
+
+
 def _zip_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] | None]]:
-    with zipfile.ZipFile(archive) as zipped:
+    with _ZipStream(io.FileIO(archive)) as stream, zipfile.ZipFile(stream) as zipped:
         members = [member for member in zipped.infolist() if not member.filename.endswith(("/", "\\"))]
         names = [member.filename.rpartition("/")[2] for member in members]
         if not any(name.lower().endswith(MODEL_SUFFIXES) for name in names):
@@ -117,6 +131,9 @@ def _zip_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] | N
         # zipfile unpacks the other methods with no bound on what one step gives.
         if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
             raise NotImplementedError
+        # Members that overlap would have the same bytes read again and again.
+        if sum(member.compress_size for member in members) > archive.stat().st_size:
+            raise zipfile.BadZipFile
         _require_room(archive, limit, limit - sum(member.file_size for member in members))
         for member in members:
             with zipped.open(member) as content:
@@ -132,25 +149,6 @@ def _zip_name(member: zipfile.ZipInfo) -> str:
     return member.filename
 
 
-class _TarMember(tarfile.TarInfo):
-    @classmethod
-    def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
-        """tarfile takes a damaged header for the end of the archive."""
-        try:
-            return super().fromtarfile(tar)
-        except (tarfile.InvalidHeaderError, tarfile.TruncatedHeaderError):  # type: ignore[attr-defined]
-            raise tarfile.ReadError from None
-
-    def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
-        """tarfile reads a long name or an extended header into memory, whatever its size."""
-        if not self.isreg() and not 0 <= self.size <= _MAX_HEADER_BYTES:
-            raise tarfile.ReadError
-        member: tarfile.TarInfo = super()._proc_member(tar)  # type: ignore[misc]
-        if member.size < 0:  # It would go back to an earlier header, again and again.
-            raise tarfile.ReadError
-        return member
-
-
 def _stream_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] | None]]:
     with _OPENERS[kind_of(archive)](archive, "rb") as stream:
         is_tar = stream.read(tarfile.BLOCKSIZE).startswith(b"ustar", 257)
@@ -158,10 +156,9 @@ def _stream_members(archive: Path, limit: int) -> Iterator[tuple[str, IO[bytes] 
         if not is_tar:
             yield PureWindowsPath(archive.stem).name or "model", stream
             return
-        with tarfile.open(fileobj=stream, mode="r:", tarinfo=_TarMember) as tar:
-            for member in tar:
-                _require_room(archive, limit, limit - member.offset_data - member.size)
-                yield member.name, tar.extractfile(member) if member.isreg() else None
+        for name, end, content in tar.members(stream):
+            _require_room(archive, limit, limit - end)
+            yield name, content
         # tarfile stops before the checksum of the compressed stream.
         while stream.read(CHUNK_BYTES):
             _require_room(archive, limit, limit - stream.tell())
