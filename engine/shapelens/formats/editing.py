@@ -14,7 +14,7 @@ from shapelens.errors import RequestError
 from shapelens.ir.constants import data_of
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import Attribute, Function, Model, Node, Operator
-from shapelens.ir.values import Tensor, Value
+from shapelens.ir.values import Scalar, Tensor, Value
 
 ONLY_SIZES = "Only the sizes of a MindSpore Lite model can be changed; edit its source model and convert that again."
 
@@ -61,6 +61,13 @@ class Editor(ABC):
     @abstractmethod
     def sizes(self, items: Sequence[str | int]) -> str:
         """A shape, as an operator takes it."""
+
+    @abstractmethod
+    def fraction(self, top: str | int, bottom: str | int, like: Tensor | Scalar) -> str:
+        """One size over another, as a single number of the kind and dtype of `like`."""
+
+    def as_size(self, item: str | int) -> str:
+        return self.number(item) if isinstance(item, int) else item
 
     def may_inline(self, function: Function) -> bool:
         return True

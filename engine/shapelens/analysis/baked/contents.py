@@ -10,11 +10,15 @@ from typing import TYPE_CHECKING, Any
 from shapelens.analysis.baked.runs import Runs
 from shapelens.analysis.baked.sizes import Freed
 from shapelens.errors import ModelFileError
+from shapelens.ir.constants import elements_of
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import CONSTANT, Model, Node, producers_of
-from shapelens.ir.values import Tensor, Value
+from shapelens.ir.values import Scalar, Tensor, Value
 from shapelens.rules import control
 from shapelens.rules.layout import repeating, reshaping
+from shapelens.rules.layout.parts import concat
+from shapelens.rules.math import arithmetic, casting
+from shapelens.rules.math.elements import ADD, MULTIPLY
 from shapelens.symbolic import Expr
 
 if TYPE_CHECKING:
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 1 << 26
 _MAX_STEPS = 6
 _KEEP_ORDER = (control.identity, reshaping.reshape, reshaping.squeeze, reshaping.unsqueeze)
+_KEEP_NUMBERS = (*_KEEP_ORDER, casting.cast, repeating.expand, repeating.broadcast_to, repeating.tile)
 
 
 class Contents:
@@ -58,20 +63,37 @@ class Contents:
         if node is None or not node.inputs or not steps:
             stored = self._stored_bytes(name)
             return None if stored is None else stored.view(np.dtype(value.dtype.name).newbyteorder("<"))[..., 0]
-        rule = self._runs.rule(node)
+        rule = self._runs.table.rule_of(node.op)
         if rule in (*_KEEP_ORDER, repeating.expand):
             if (source := self.indices(node.inputs[0], value_of, steps - 1)) is None:
                 return None
             return np.broadcast_to(source, shape) if rule is repeating.expand else source.reshape(shape)
-        if node.op.name not in ("Add", "Mul", "Concat"):
+        operands = tuple(map(value_of, node.inputs))
+        operation = self._runs.operation(node, operands) if rule is arithmetic.apply else None
+        if rule is not concat and operation not in (ADD, MULTIPLY):
             return None
         parts = [found for each in node.inputs if (found := self.indices(each, value_of, steps - 1)) is not None]
         if len(parts) < len(node.inputs):
             return None
-        if node.op.name == "Concat":
-            return np.concatenate(parts, node.op.attributes.get("axis", 1))
-        combined: NDArray[Any] = parts[0] + parts[1] if node.op.name == "Add" else parts[0] * parts[1]
+        if rule is concat:
+            axis = self._runs.axis(node, operands)
+            return None if axis is None else np.concatenate(parts, axis)
+        combined: NDArray[Any] = parts[0] + parts[1] if operation is ADD else parts[0] * parts[1]
         return combined
+
+    def number(self, name: str, value: Value) -> float | None:
+        """What every element is, if that is one known number."""
+        elements = (value.value,) if isinstance(value, Scalar) else getattr(value, "elements", None)
+        if elements is None:
+            for _ in range(_MAX_STEPS):
+                node = self.producers.get(name)
+                if not node or not node.inputs or self._runs.table.rule_of(node.op) not in _KEEP_NUMBERS:
+                    break
+                name = node.inputs[0]
+            single = self.repeated_part(name, data.shape) if (data := self._data(name)) else None
+            elements = single and elements_of(single)
+        first = elements[0] if elements and len(set(elements)) == 1 else None
+        return first if isinstance(first, int | float) and math.isfinite(first) else None
 
     def repeated_part(self, name: str, times: tuple[int, ...]) -> TensorData | None:
         """What gives the constant when it is tiled this often along each axis, if anything does."""

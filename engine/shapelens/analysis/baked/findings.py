@@ -13,8 +13,8 @@ from shapelens.ir.values import Value
 from shapelens.rules.arguments import Values
 from shapelens.symbolic import Dim, Symbol
 
-Kind: TypeAlias = Literal["sizes", "copies", "reshape", "tile"]
-"""`copies` are the sizes of a node that only repeats its operand."""
+Kind: TypeAlias = Literal["sizes", "copies", "reshape", "tile", "number"]
+"""`copies` are the sizes of a node that only repeats its operand. A `number` is the first size over the second."""
 
 _DIFFERS = "it would need another rewrite in each call or trip"
 _MENDED = "\0mended"
@@ -48,6 +48,8 @@ class Obstacle(NamedTuple):
     sizes: list[Symbol]
     node: Node
     reason: str
+    constant: str = ""
+    """Empty where any of the node's constants may be to blame."""
 
 
 @dataclass(slots=True)
@@ -61,8 +63,8 @@ class Findings:
     has_news: bool = False
     """There are rewrites that the analysis at hand does not know of."""
 
-    def block(self, node: Node, reason: str, sizes: list[Symbol] | None = None) -> None:
-        self.obstacle = self.obstacle or Obstacle(sizes or self.sizes, node, reason)
+    def block(self, node: Node, reason: str, sizes: list[Symbol] | None = None, constant: str = "") -> None:
+        self.obstacle = self.obstacle or Obstacle(sizes or self.sizes, node, reason, constant)
 
     def add(self, function: Function, rewrites: Iterable[Rewrite]) -> None:
         for rewrite in rewrites:

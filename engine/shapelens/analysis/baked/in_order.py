@@ -22,7 +22,7 @@ def as_reshape(
     runs: Runs, freed: Freed, contents: Contents, node: Node, operands: Values, value_of: Callable[[str], Value]
 ) -> tuple[Node, Values] | None:
     """The reshape that does the node's work at the old sizes, with its operands."""
-    rule = runs.rule(node)
+    rule = runs.table.rule_of(node.op)
     if (at := _DATA_INPUT.get(rule)) is None or len(operands) < 2 or (rule is scatter_nd and len(operands) != 3):
         return None
     indexed, places, data = operands[0], operands[1], operands[at]

@@ -16,9 +16,9 @@ def filled_up(runs: Runs, node: Node, operands: Values) -> list[Dim]:
     x = operands[0]
     if not isinstance(x, Tensor) or x.dims is None:
         return []
-    if runs.rule(node) in (pad_axes, pad_last_axes):
+    if runs.table.rule_of(node.op) in (pad_axes, pad_last_axes):
         return _by_margins(runs, node, operands, x.dims)
-    return _by_window(runs, node, operands, x.dims) if runs.family(node) in ("convolution", "pooling") else []
+    return _by_window(runs, node, operands, x.dims) if runs.table.family(node.op) in ("convolution", "pooling") else []
 
 
 def _by_margins(runs: Runs, node: Node, operands: Values, dims: Shape) -> list[Dim]:

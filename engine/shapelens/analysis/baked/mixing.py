@@ -41,7 +41,7 @@ class Judge:
         outcome, freed = self._runs(way.node, way.operands), self._freed
         if outcome not in self._verdicts:
             before, after = _data(way.operands), _data(outcome.results)
-            sizes = freed.old if before and after and self._runs.family(way.node) != PLUMBING else ()
+            sizes = freed.old if before and after and self._runs.table.family(way.node.op) != PLUMBING else ()
             mixed = [each for each in sizes if 1 < _growth(freed, before, each) != _growth(freed, after, each)]
             unmet = ((held, need.describe()) for need in outcome.needs if (held := freed.blocked_by(need.condition)))
             padded = filled_up(self._runs, way.node, way.operands)
@@ -57,7 +57,7 @@ class Judge:
     def _objection(self, way: Way, verdict: Verdict, merged: Merged, size: Symbol) -> str:
         """Why the node cannot be trusted to follow this size, if so. A size that was 1 is taken for a batch."""
         freed, operands, mixed = self._freed, way.operands, size in verdict.mixed
-        was, family, rule = freed.old[size], self._runs.family(way.node), self._runs.rule(way.node)
+        was, family, rule = freed.old[size], self._runs.table.family(way.node.op), self._runs.table.rule_of(way.node.op)
         if any(size in symbols_of(each) for each in verdict.filled_up):
             return _FILLS_UP
         if mixed and family in ("indexing", "layout") and rule not in JOINS:
@@ -76,8 +76,7 @@ class Judge:
         # Indices name items of the batch unless they pick within each item, and then they have the result's shape.
         results = _data(verdict.results)
         within_items = not holds_merged and all(each.dims == result.dims for each in growing for result in results)
-        scatters = getattr(rule, "__module__", None) == scattering.__name__
-        return _PICKS if scatters or (growing and not within_items) else ""
+        return _PICKS if rule in scattering.SCATTERS or (growing and not within_items) else ""
 
 
 def _data(values: Values) -> list[Tensor]:

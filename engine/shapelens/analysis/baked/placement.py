@@ -40,7 +40,7 @@ class _Factor(NamedTuple):
 
 
 def is_reshape(runs: Runs, node: Node) -> bool:
-    return runs.rule(node) is reshape and len(node.inputs) > 1
+    return runs.table.rule_of(node.op) is reshape and len(node.inputs) > 1
 
 
 def reshape_options(runs: Runs, freed: Freed, node: Node, operands: Values, merged: Merged) -> list[Option]:
@@ -105,7 +105,7 @@ def size_options(freed: Freed, x: Value, listed: Value) -> list[Option]:
 
 def merged_by(runs: Runs, freed: Freed, node: Node, operands: Values, merged: Merged) -> Merged:
     """What an operator that joins axes does to the freed ones, where it needs no rewrite."""
-    if runs.rule(node) not in (flatten, to_matrix, reshape) or not operands:
+    if runs.table.rule_of(node.op) not in (flatten, to_matrix, reshape) or not operands:
         return {}
     x, (y,) = operands[0], runs(node, operands).results
     if not isinstance(x, Tensor) or not isinstance(y, Tensor) or x.dims is None or y.dims is None:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import functools
-
+from shapelens.analysis.markers import numbers_in
 from shapelens.analysis.outcomes import rerun
 from shapelens.analysis.trace import Outcome
 from shapelens.ir.constants import lift
 from shapelens.ir.graph import Model, Node
-from shapelens.ir.values import UNKNOWN, Undecided, Value
+from shapelens.ir.values import UNKNOWN, Constant, Undecided, Value
 from shapelens.rules.arguments import Values
+from shapelens.rules.math import arithmetic
+from shapelens.rules.math.elements import DIVIDE, UNTRACKED, Operation
 from shapelens.rules.sources import Operands, Source
-from shapelens.rules.table import Rule
 
 
 class Runs:
     def __init__(self, model: Model) -> None:
-        self.row = functools.cache(model.operators.find)
+        self.table = model.operators
         self._model = model
         self._outcomes: dict[object, Outcome] = {}
 
@@ -26,17 +26,11 @@ class Runs:
             outcome = self._outcomes[key] = rerun(self._model, node, operands)
         return outcome
 
-    def rule(self, node: Node) -> Rule | None:
-        return row.rule if (row := self.row(node.op)) else None
-
-    def family(self, node: Node) -> str | None:
-        return row.family if (row := self.row(node.op)) else None
-
     def argument(self, node: Node, operands: Values, name: str) -> Value | None:
         """What the node's row gives its rule under this name. None where the row leaves that to the rule."""
-        given = row.arguments.get(name) if (row := self.row(node.op)) else None
+        given = row.arguments.get(name) if (row := self.table.find(node.op)) else None
         if not isinstance(given, Source):
-            return None if given is None else lift(given)
+            return Constant(given) if isinstance(given, Operation) else None if given is None else lift(given)
         try:
             return given.find(Operands(node.op, operands, len(node.outputs)))
         except Undecided:
@@ -44,3 +38,17 @@ class Runs:
 
     def is_set(self, node: Node, operands: Values, name: str) -> bool:
         return self.argument(node, operands, name) not in (None, lift(0), lift(False))
+
+    def axis(self, node: Node, operands: Values) -> int | None:
+        """None unless the node's row gives one, and it is known."""
+        given = [
+            each for place, each in numbers_in(self.argument(node, operands, "axis") or UNKNOWN) if place.is_element
+        ]
+        return given[0] if len(given) == 1 and isinstance(given[0], int) else None
+
+    def operation(self, node: Node, operands: Values) -> Operation:
+        """What an elementwise node or a reduction does to elements."""
+        if self.table.rule_of(node.op) is arithmetic.divide and not self.is_set(node, operands, "rounding"):
+            return DIVIDE
+        found = self.argument(node, operands, "operation")
+        return found.value if isinstance(found, Constant) and isinstance(found.value, Operation) else UNTRACKED

@@ -54,6 +54,13 @@ def find_rewrites(analysis: Analysis, old: Mapping[Symbol, int]) -> Findings:
     return findings
 
 
+def sites_by_node(activation: Activation) -> dict[str, list[Site]]:
+    sites: dict[str, list[Site]] = {}
+    for site in activation.sites:
+        sites.setdefault(site.node.key, []).append(site)
+    return sites
+
+
 class _Search:
     last_call: Node
 
@@ -101,9 +108,7 @@ class _Call:
     def __init__(self, search: _Search, activation: Activation, function: Function, merged: Merged) -> None:
         self._search, self._findings, self._function = search, search.findings, function
         self._analysed = activation.values
-        self._sites: dict[str, list[Site]] = {}
-        for site in activation.sites:
-            self._sites.setdefault(site.node.key, []).append(site)
+        self._sites = sites_by_node(activation)
         self._values: dict[str, Value] = {}
         self._readings = [Reading(merged=merged)]
         self._settled: list[Rewrite] = []
@@ -164,7 +169,7 @@ class _Call:
     def _ran_alike(self, node: Node) -> bool:
         """Most nodes are the same for every reading and leave no choice, so they are run once. False for any other."""
         first = self._readings[0]
-        if self._search.runs.family(node) == CONTROL or not first.own.keys().isdisjoint(node.inputs):
+        if self._search.runs.table.family(node.op) == CONTROL or not first.own.keys().isdisjoint(node.inputs):
             return False
         if any(reading.merged != first.merged for reading in self._readings[1:]):
             return False
@@ -176,7 +181,7 @@ class _Call:
 
     def _step(self, node: Node) -> None:
         runs = self._search.runs
-        if runs.family(node) == CONTROL:
+        if runs.table.family(node.op) == CONTROL:
             for reading in self._readings:
                 results = self._as_analysed(node) if self._is_as_analysed(reading, node) else ()
                 reading.own.update(_named(node, results or (UNKNOWN,) * len(node.outputs)))
@@ -195,7 +200,11 @@ class _Call:
                 after.merged = {**after.merged, **way.merged} if way.merged else after.merged
                 after.rewrites += way.rewrites
                 after.mixings += len(verdict.mixed)
-                if differs and not is_reshape(runs, way.node) and runs.family(node) not in _SHAPE_BLIND_FAMILIES:
+                if (
+                    differs
+                    and not is_reshape(runs, way.node)
+                    and runs.table.family(node.op) not in _SHAPE_BLIND_FAMILIES
+                ):
                     after.mattered = True
                 self._readings.append(after)
 

@@ -76,7 +76,7 @@ class Tiling:
 
     def _item_axes(self, node: Node, position: int, rank: int) -> range:
         """The axes of an operand, counted from its end, that run along the same items as the other operands' do."""
-        row = self._runs.row(node.op)
+        row = self._runs.table.find(node.op)
         if row is None:
             return range(0)
         if row.rule in JOINS or row.family == "elementwise":

@@ -56,13 +56,13 @@ class Ways:
         position = self._size_input(node.op)
         if position is None or position >= len(operands):
             return [Way(node, operands, (), placement.merged_by(runs, freed, node, operands, merged))]
-        is_filled = runs.rule(node) is creation.fill
+        is_filled = runs.table.rule_of(node.op) is creation.fill
         options = placement.size_options(freed, UNKNOWN if is_filled else operands[0], operands[position])
-        kind: Kind = "copies" if runs.rule(node) in _COPYING else "sizes"
+        kind: Kind = "copies" if runs.table.rule_of(node.op) in _COPYING else "sizes"
         return [_way(node, node, operands, position, option, kind) for option in options]
 
     def _find_size_input(self, op: Operator) -> int | None:
-        row = self._runs.row(op)
+        row = self._runs.table.find(op)
         if row is None or (name := _SIZE_ARGUMENTS.get(row.rule)) is None:
             return None
         if name in row.arguments:

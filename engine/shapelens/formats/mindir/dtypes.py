@@ -25,6 +25,8 @@ _TYPE_IDS = {
     **_numbered(37, "uint8 uint16 uint32 uint64"),
     **_numbered(42, "float16 float32 float64 bfloat16"),
 }
+TYPE_ID_OF = {dtype: number for number, dtype in _TYPE_IDS.items()}
+"""For the dtypes that every release numbers alike."""
 _BEFORE_FLOAT8 = _TYPE_IDS | _numbered(48, "complex64 complex128 int4")
 _WITH_FLOAT8 = (
     _TYPE_IDS | _numbered(46, "float8_e4m3fn float8_e5m2 hifloat8") | _numbered(51, "complex64 complex128 int4")

@@ -7,11 +7,13 @@ from functools import cached_property
 
 from shapelens import types
 from shapelens.formats.editing import Editor, known_tensor
+from shapelens.formats.mindir.dtypes import TYPE_ID_OF
 from shapelens.ir.graph import CONSTANT, Attribute
-from shapelens.ir.values import Items, Scalar, Value
+from shapelens.ir.values import Items, Scalar, Tensor, Value
 
 _ARITHMETIC = {"+": "ScalarAdd", "-": "ScalarSub", "*": "ScalarMul", "//": "ScalarFloorDiv", "%": "ScalarMod"}
 _FIRST_RELEASE_WITH_FLOOR_DIV = 203
+_FIRST_RELEASE_WITH_TYPE_IDS = 203
 _PLAIN_NUMBERS = {types.BOOL: bool, types.INT64: int, types.FLOAT32: float}
 
 
@@ -47,7 +49,15 @@ class MindirEditor(Editor):
     def sizes(self, items: Sequence[str | int]) -> str:
         if all(isinstance(item, int) for item in items):
             return self.add(CONSTANT, value=tuple(items))
-        return self.add("MakeTuple", *[self.number(item) if isinstance(item, int) else item for item in items])
+        return self.add("MakeTuple", *map(self.as_size, items))
+
+    def fraction(self, top: str | int, bottom: str | int, like: Tensor | Scalar) -> str:
+        number = self.as_size(top) if bottom == 1 else self.add("ScalarDiv", self.as_size(top), self.as_size(bottom))
+        if isinstance(like, Scalar):
+            return number
+        if self.version < _FIRST_RELEASE_WITH_TYPE_IDS:
+            return self.add("Cast", number, self.add(CONSTANT, value=like.dtype))
+        return self.add("ScalarToTensor", number, self.add(CONSTANT, value=TYPE_ID_OF[like.dtype or types.FLOAT32]))
 
 
 EDITOR = MindirEditor

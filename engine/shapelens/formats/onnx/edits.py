@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from shapelens.formats.editing import Editor, known_tensor
+from shapelens.formats.onnx.dtypes import id_of
 from shapelens.formats.onnx.schema import SCHEMA
 from shapelens.ir.constants import data_of
 from shapelens.ir.graph import CONSTANT, Attribute, Function
-from shapelens.ir.values import Value
-from shapelens.types import INT64
+from shapelens.ir.values import Scalar, Tensor, Value
+from shapelens.types import FLOAT32, INT64
 
 _ARITHMETIC = {"+": "Add", "-": "Sub", "*": "Mul", "//": "Div", "%": "Mod"}
 
@@ -37,7 +38,15 @@ class OnnxEditor(Editor):
         numbers = tuple(item for item in items if isinstance(item, int))
         if len(numbers) == len(items):
             return self.add(CONSTANT, value=data_of(INT64, (len(numbers),), numbers))
-        return self.add("Concat", *[self.number(item) if isinstance(item, int) else item for item in items], axis=0)
+        return self.add("Concat", *map(self.as_size, items), axis=0)
+
+    def fraction(self, top: str | int, bottom: str | int, like: Tensor | Scalar) -> str:
+        number = self.as_size(top)
+        if bottom != 1:
+            number = self.add(
+                "Div", *[self.add("Cast", self.as_size(each), to=id_of(FLOAT32)) for each in (number, bottom)]
+            )
+        return self.add("Cast", self.add("Reshape", number, self.sizes([])), to=id_of(like.dtype or FLOAT32))
 
     def may_inline(self, function: Function) -> bool:
         """A local function has its own opsets."""

@@ -136,3 +136,20 @@ def stitch(ctx: Context, indices: Tensors, parts: Tensors) -> Tensor:
     numbers = [place for place in places_named if isinstance(place, int)]
     count = max(numbers, default=-1) + 1 if len(numbers) == len(places_named) else ctx.data_size()
     return Tensor(same_dtype(ctx, *parts), (count, *row))
+
+
+SCATTERS = frozenset(
+    (
+        scatter_nd,
+        scatter_into_zeros,
+        scatter_rows,
+        scatter_elements,
+        scatter_number,
+        fill_rows,
+        put,
+        put_flat,
+        fill_masked,
+        update_cache,
+        stitch,
+    )
+)

@@ -209,6 +209,8 @@ def _logical(combine: Callable[..., Truth], operands: int = 2) -> Operation:
 
 UNTRACKED = Operation()
 TEST = Operation(gives=types.BOOL)
+MEAN = _binary()
+"""Nothing of it is followed, but unlike a sum it does not grow with the count."""
 IDENTITY = Operation(_same, _same, _same, _same, monotone=True)
 
 ADD = _binary(operator.add, operator.add, reals.add, any_of, monotone=True)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from shapelens.analysis import Analysis, analyse
-from shapelens.analysis.baked.findings import Obstacle
+from shapelens.analysis.baked.derived import find_derived
+from shapelens.analysis.baked.findings import Findings, Obstacle
 from shapelens.analysis.baked.search import find_rewrites
 from shapelens.analysis.baked.sizes import Freed
 from shapelens.analysis.contract import in_force
@@ -39,21 +40,27 @@ def free_baked_sizes(analysis: Analysis) -> tuple[Analysis, list[str]]:
 
 
 def _freed(analysis: Analysis, old: dict[Symbol, int]) -> tuple[Analysis, list[str]]:
-    model, findings = analysis.model, find_rewrites(analysis, old)
-    if findings.obstacle:
-        raise blame(model, findings.obstacle)
-    sentences: list[str] = []
-    if first := next((node for each in findings.rewrites.values() for node, _ in each), None):
-        if not model.operators.takes_new_nodes:
-            raise blame(model, Obstacle(findings.sizes, first, _NOT_EDITABLE))
-        model, sentences = apply(editor_for(model), findings)
-        analysis = analyse(model, analysis.request)
+    analysis, sentences = _rewritten(analysis, find_rewrites(analysis, old))
     # The search tried each node on its own, so an analysis of what will be written has the last word.
     freed = Freed(old)
     for requirement in analysis.requirements:
         if not requirement.warning and (blocked := freed.blocked_by(in_force(requirement))):
-            raise blame(model, Obstacle(blocked, requirement.node, requirement.describe()))
-    return analysis, sentences
+            raise blame(analysis.model, Obstacle(blocked, requirement.node, requirement.describe()))
+    analysis, numbers = _rewritten(analysis, find_derived(analysis, old))
+    return analysis, sentences + numbers
+
+
+def _rewritten(analysis: Analysis, findings: Findings) -> tuple[Analysis, list[str]]:
+    model = analysis.model
+    if findings.obstacle:
+        raise blame(model, findings.obstacle)
+    first = next((node for each in findings.rewrites.values() for node, _ in each), None)
+    if first is None:
+        return analysis, []
+    if not model.operators.takes_new_nodes:
+        raise blame(model, Obstacle(findings.sizes, first, _NOT_EDITABLE))
+    model, sentences = apply(editor_for(model), findings)
+    return analyse(model, analysis.request), sentences
 
 
 def _old_sizes(analysis: Analysis) -> dict[Symbol, int]:

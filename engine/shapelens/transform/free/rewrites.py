@@ -10,7 +10,7 @@ from shapelens.analysis.wording import node_text
 from shapelens.errors import ShapelensError
 from shapelens.formats.editing import Editor
 from shapelens.ir.graph import CONSTANT, Function, Model, Node, producers_of
-from shapelens.ir.values import Tensor, Value
+from shapelens.ir.values import Scalar, Tensor, Value
 from shapelens.rules import control
 from shapelens.rules.arguments import elements_in
 from shapelens.rules.layout.reshaping import reshape
@@ -25,7 +25,7 @@ class CannotFree(ShapelensError):
 
 
 def blame(model: Model, obstacle: Obstacle) -> CannotFree:
-    sizes, node, reason = obstacle
+    sizes, node, reason, blamed = obstacle
     producers = producers_of(model.nodes())
     constants = []
     for name in node.inputs:
@@ -34,6 +34,7 @@ def blame(model: Model, obstacle: Obstacle) -> CannotFree:
         producer = producers.get(name)
         if name in model.weights or (producer and producer.op.name == CONSTANT and _has_shape(producer)):
             constants.append(f'"{model.label(name)}"')
+    constants = [f'"{model.label(blamed)}"'] if blamed else constants
     holding = f" with the constant {' and '.join(dict.fromkeys(constants))}" if constants else ""
     return CannotFree(
         f"{' and '.join(each.name for each in sizes)} cannot be freed at {node_text(model, node)}{holding}: {reason}."
@@ -72,12 +73,15 @@ def _rewritten(editor: Editor, function: Function, findings: Findings) -> Functi
         node = original
         for rewrite in by_node.get(original, ()):
             sizes, at = _as_written(model, rewrite), rewrite.position
-            builder.learn(first := rewrite.runs_as.inputs[0], at_hand.get(first))
             try:
-                new = editor.sizes([size if isinstance(size, int) else builder.size(str(size)) for size in sizes])
+                built = [size if isinstance(size, int) else builder.size(str(size)) for size in sizes]
             except LookupError:
                 reason = f"{_text(sizes)} cannot be computed from the inputs"
                 raise blame(model, Obstacle(findings.sizes, node, reason)) from None
+            if rewrite.kind == "number" and isinstance(rewrite.before, Tensor | Scalar):
+                new = editor.fraction(built[0], built[1], rewrite.before)
+            else:
+                new = editor.sizes(built)
             if rewrite.kind == "tile":
                 tiled = editor.add(CONSTANT, value=rewrite.single) if rewrite.single else node.inputs[at]
                 new = editor.add("Tile", tiled, new)
@@ -85,6 +89,8 @@ def _rewritten(editor: Editor, function: Function, findings: Findings) -> Functi
                 node = rewrite.runs_as
             node = replace(node, inputs=(*node.inputs[:at], new, *node.inputs[at + 1 :]))
         nodes += [*editor.take_added(), node]
+        for name in node.outputs:
+            builder.learn(name, at_hand.get(name))
     return replace(function, nodes=nodes)
 
 
@@ -93,6 +99,9 @@ def _change(rewrite: Rewrite, sizes: tuple[Dim, ...]) -> str:
         return f"{'held equal items, and one' if rewrite.single else ''} is now repeated {_text(sizes)} times".lstrip()
     if rewrite.kind == "reshape":
         return f"named every element in order, so the node is now a Reshape to {_text(sizes)}"
+    if rewrite.kind == "number":
+        top, bottom = (str(size) if str(size).removeprefix("-").isalnum() else f"({size})" for size in sizes)
+        return f"was {elements_in(rewrite.before)[0]:g} and is now {sizes[0] if sizes[1] == 1 else f'{top}/{bottom}'}"
     return f"was {_text(elements_in(rewrite.before))} and is now {_text(sizes)}"
 
 

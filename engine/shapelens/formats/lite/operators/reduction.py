@@ -7,6 +7,7 @@ from shapelens.rules.sources import Attr, Computed, Input, Operands
 
 REDUCED = Attr("reduction").via(lambda mode: mode != "NONE")
 OPERATIONS = {
+    "Mean": elements.MEAN,
     "Sum": elements.ADD,
     "Prod": elements.MULTIPLY,
     "Min": elements.MINIMUM,

@@ -24,7 +24,8 @@ def _unless_global(name: str) -> Source:
 
 
 bind = TABLE.binder("reduction")
-bind("ReduceMean EuclideanNorm LpNorm", reduce, **AXES)
+bind("EuclideanNorm LpNorm", reduce, **AXES)
+bind("ReduceMean", reduce, operation=elements.MEAN, **AXES)
 bind("ReduceSum", reduce, operation=elements.ADD, empty_means_none=Input(3, "skip_mode"), **AXES)
 bind("ReduceProd", reduce, operation=elements.MULTIPLY, **AXES)
 bind("ReduceMin Min", reduce, operation=elements.MINIMUM, **AXES)
@@ -33,7 +34,7 @@ bind("ReduceAll", reduce, operation=elements.AND, **AXES)
 bind("ReduceAny Any AnyExt", reduce, operation=elements.OR, **AXES)
 bind("SumExt Nansum", reduce, operation=elements.ADD, dtype=DTYPE, retype=accumulated, **AXES)
 bind("ProdExt", reduce, operation=elements.MULTIPLY, dtype=DTYPE, retype=accumulated, **AXES)
-bind("MeanExt", reduce, dtype=DTYPE, **AXES)
+bind("MeanExt", reduce, operation=elements.MEAN, dtype=DTYPE, **AXES)
 bind("LogSumExp", reduce, retype=floating, **AXES)
 bind("CountNonZero", reduce, dtype=types.INT64, **AXES)
 bind("MedianExt", reduce)

@@ -14,7 +14,8 @@ LOSS: dict[str, Any] = {
 }
 
 bind = TABLE.binder("reduction")
-bind("ReduceMean ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare", reduction.reduce, **AXES)
+bind("ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare", reduction.reduce, **AXES)
+bind("ReduceMean", reduction.reduce, operation=elements.MEAN, **AXES)
 bind("ReduceSum", reduction.reduce, operation=elements.ADD, **AXES)
 bind("ReduceProd", reduction.reduce, operation=elements.MULTIPLY, **AXES)
 bind("ReduceMin", reduction.reduce, operation=elements.MINIMUM, **AXES)
@@ -26,5 +27,5 @@ bind("LogCumSumExp", reduction.accumulate, axis=Attr("axis"))
 bind("NegativeLogLikelihoodLoss", losses.negative_log_likelihood, pick=(0,), **LOSS)
 bind("SoftmaxCrossEntropyLoss", losses.cross_entropy, **LOSS)
 
-bind("com.microsoft:QLinearReduceMean", reduction.reduce, axes=Attr("axes"), keep=KEEP)
+bind("com.microsoft:QLinearReduceMean", reduction.reduce, operation=elements.MEAN, axes=Attr("axes"), keep=KEEP)
 bind("com.microsoft:IsAllFinite", reduction.summarise, dtype=types.BOOL)
