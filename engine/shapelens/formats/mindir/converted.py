@@ -14,6 +14,7 @@ from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import Items, Scalar, Tensor, Undecided, Unknown, Value
 from shapelens.rules.arguments import elements_in
 from shapelens.rules.context import Context
+from shapelens.rules.nn.windows import image_of
 from shapelens.rules.table import CONTROL, PLUMBING, OperatorTable, Row
 from shapelens.types import INT32, INT64
 
@@ -54,14 +55,12 @@ def as_in_lite(op: Operator) -> Mapping[str, Attribute]:
     return found
 
 
-def _channels_last(x: Any) -> Any:
-    return x.with_shape((*x.dims[:1], *x.dims[2:], *x.dims[1:2])) if isinstance(x, Tensor) and x.dims else x
-
-
-def _channels_first(x: Any) -> Any:
-    if not isinstance(x, Tensor) or x.dims is None or x.rank < 2:
+def _with_channels(ctx: Context, x: Any, *, last: bool) -> Any:
+    """An image that has its channels at the other place. Below rank 3 the two places are the same."""
+    if not isinstance(x, Tensor) or len(x.dims or ()) < 3:
         return x
-    return x.with_shape((x.dims[0], x.dims[-1], *x.dims[1:-1]), "NCHW" if x.rank == 4 else None)
+    image = image_of(ctx, x, channels_last=not last)
+    return image._replace(channels_last=last).tensor(image.sizes)
 
 
 def _result_count(op: Operator) -> int:
@@ -81,13 +80,14 @@ class _LiteRow(Row):
             raise Undecided("the order of its four sizes is unknown")
         if images and not all(isinstance(each, Tensor | Unknown) for each in inputs[2:]):
             raise Undecided("it still has the inputs of MindSpore's operator")
+        moved = [_with_channels(ctx, each, last=True) for each in inputs[:images]]
         ctx.outputs = count
         try:
-            result = super().apply(ctx, op, [*map(_channels_last, inputs[:images]), *inputs[images:]])
+            result = super().apply(ctx, op, [*moved, *inputs[images:]])
         finally:
             ctx.outputs = outputs
         first, *others = result if isinstance(result, tuple) else (result,)
-        first = _channels_first(first) if images else first
+        first = _with_channels(ctx, first, last=False) if images else first
         return (first, *others)[:count] if count > 1 else first
 
 
