@@ -156,11 +156,11 @@ def sparse_bomb(path):
 
 
 def swarm(path, version, *numbers):
-    """Twelve million empty messages in the field that `numbers` lead to, a few hundred in each place."""
+    """Three million empty messages in the field that `numbers` lead to, a few hundred in each place."""
     encoded = field(numbers[-1]) * 400
     for number in reversed(numbers[:-1]):
         encoded = field(number, encoded)
-    path.write_bytes(version + field(7) + encoded * 30_000)
+    path.write_bytes(version + field(7) + encoded * 7500)
     return path
 
 

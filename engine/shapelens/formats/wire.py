@@ -26,7 +26,10 @@ Piece: TypeAlias = bytes | FileRange
 MAX_GRAPH_BYTES = 1 << 30
 """The most that a file may hold besides its weights."""
 MAX_MESSAGES = 10_000_000
-"""An empty one takes two bytes in a file and hundreds in memory. A node brings up to 20 with it."""
+"""An empty one takes two bytes in a file and hundreds in memory."""
+ALWAYS_ALLOWED_MESSAGES = 1_000_000
+LEAST_MESSAGE_BYTES = 4
+"""On average, in a file of more messages than that."""
 MAX_ITEMS = 2 * MAX_NODES
 """In the lists of one message. A graph may list a stored shape beside each node."""
 MAX_DEPTH = 100
@@ -77,7 +80,7 @@ def read_message(path: Path, schema: Schema, name: str) -> Message:
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         try:
-            encoded = _Walk(path, file, schema).message(name, 0, size, 0)
+            encoded = _Walk(path, file, size, schema).message(name, 0, size, 0)
         except (IndexError, ValueError):
             raise ModelFileError(f"{path.name} is damaged; copy or export it again.") from None
     return schema.parse(name, encoded)
@@ -120,12 +123,13 @@ def field_header(number: int, length: int) -> bytes:
 
 
 class _Walk:
-    def __init__(self, path: Path, file: BinaryIO, schema: Schema) -> None:
+    def __init__(self, path: Path, file: BinaryIO, size: int, schema: Schema) -> None:
         self.path = path
         self.absolute = path.absolute()
         self.file = file
         self.schema = schema
         self.kept = 0
+        self.allowed_messages = min(MAX_MESSAGES, max(ALWAYS_ALLOWED_MESSAGES, size // LEAST_MESSAGE_BYTES))
         self.most_messages = 0
         """What is still `uncounted` is taken to hold as many as its length allows."""
         self.uncounted: list[tuple[str, bytes]] = []
@@ -182,9 +186,9 @@ class _Walk:
     def _add_messages(self, most: int) -> None:
         """Counts only as much as it takes to stay within the limit, which for most files is nothing."""
         self.most_messages += most
-        while self.most_messages > MAX_MESSAGES:
+        while self.most_messages > self.allowed_messages:
             if not self.uncounted:
-                raise self._past_limit(f"{MAX_MESSAGES:,} protobuf messages")
+                raise self._past_limit(f"{self.allowed_messages:,} protobuf messages for a file of its size")
             name, encoded = self.uncounted.pop()
             if (count := self.schema.count_messages(name, encoded)) is not None:
                 self.most_messages -= len(encoded) // 2 - count

@@ -39,7 +39,7 @@ def decode(attribute: Message) -> Attribute:
 
 def tensor_data(tensor: Message, content: Piece | None = None) -> TensorData:
     """Contents of the wrong length count as missing, so that nothing is computed from them."""
-    shape = tuple(tensor.dims[:])
+    shape = tuple(tensor.dims[: MAX_RANK + 1])
     dtype = dtype_of(tensor.data_type)
     data = TensorData(dtype, shape, content or content_of(tensor.raw_data))
     if len(shape) > MAX_RANK or not is_possible(shape):

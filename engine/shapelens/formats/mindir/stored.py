@@ -133,7 +133,7 @@ def _sequence(is_list: bool, items: list[Declared]) -> Declared:
 
 
 def _tensor(tensor: Message) -> Declared:
-    dims, dtype = tensor.dims[:], dtype_of(tensor.data_type)
+    dims, dtype = tensor.dims[: MAX_RANK + 1], dtype_of(tensor.data_type)
     if FREE_RANK in dims or len(dims) > MAX_RANK:
         return Declared("tensor", dtype)
     return Declared("tensor", dtype, tuple([size if size >= 0 else None for size in dims]))

@@ -101,9 +101,9 @@ def raw_of_varints(content: Piece, dtype: DType) -> bytes:
 
 
 def _shape(dims: Message, name: str) -> tuple[int, ...]:
+    if len(dims) > MAX_RANK:
+        raise _damaged(name, f"has {len(dims)} dimensions, and the limit is {MAX_RANK}")
     shape = tuple(dims[:])
-    if len(shape) > MAX_RANK:
-        raise _damaged(name, f"has {len(shape)} dimensions, and the limit is {MAX_RANK}")
     if shape and min(shape) < 0:
         raise _damaged(name, "has a negative dimension")
     if not is_possible(shape):
