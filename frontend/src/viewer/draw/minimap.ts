@@ -1,6 +1,6 @@
 import type { Scene } from "../graph/scene";
 import type { Rect } from "../layout/types";
-import type { Look } from "./paint";
+import type { Marking } from "./paint";
 import type { Palette } from "./palette";
 import type { Surface } from "./surface";
 
@@ -22,9 +22,9 @@ export function toMinimap(scene: Scene, { x, y, width, height }: Rect): Rect {
   return { x: INSET + x * across, y: INSET + y * down, width: width * across, height: Math.max(height * down, 1) };
 }
 
-export function paintMinimap(surface: Surface, colour: Palette, scene: Scene, look: Look): void {
+export function paintMinimap(surface: Surface, colour: Palette, scene: Scene, marking: Marking): void {
   for (const box of scene.boxes) {
-    const { outline, selected } = box.open ? { outline: undefined, selected: false } : look.box(box);
+    const { outline, selected } = box.open ? { outline: undefined, selected: false } : marking.box(box);
     const mark = outline ?? (selected ? "accent" : undefined);
     surface.opacity = box.open ? 0.08 : mark ? 1 : 0.55;
     surface.rect(toMinimap(scene, box), 1, { fill: colour(box.open ? "text" : (mark ?? `family-${box.card.family}`)) });

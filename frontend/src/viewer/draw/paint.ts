@@ -45,9 +45,12 @@ export interface EdgeLook {
   faded?: boolean;
 }
 
-export interface Look {
+export interface Marking {
   box(box: Box): BoxLook;
   edge(edge: Edge): EdgeLook;
+}
+
+export interface Look extends Marking {
   label(values: number[]): LabelPiece[];
 }
 

@@ -138,6 +138,7 @@ function LiveMemory({ session }: Props) {
         <Plot
           label="Live memory along the graph"
           length={live.length}
+          keys={live}
           amount={(index) => amounts[live[index]]}
           describe={(index) => `${scaled(bytes(live[index]), "B")} at ${cardOf(graph, itemAt(index)).title}`}
           ends={["first node", "last node"]}

@@ -10,13 +10,18 @@ export function Minimap({ session, palette }: Props & { palette: Signal<Palette 
   const { navigator, store } = session;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [scene, camera, screen] = [navigator.scene.value, store.camera.value, store.screen.value];
-  const [look, colours] = [session.look.value, palette.value];
+  const [marking, colours] = [session.marking.value, palette.value];
   const view = camera && visibleRect(camera, screen);
   const needed = Boolean(scene && view && (scene.width > 1.05 * view.width || scene.height > 1.05 * view.height));
   useLayoutEffect(() => {
     if (!canvas.current || !scene || !colours) return;
-    paintMinimap(new CanvasSurface(prepare(canvas.current, MINIMAP.width, MINIMAP.height, true)), colours, scene, look);
-  }, [scene, look, colours, needed]);
+    paintMinimap(
+      new CanvasSurface(prepare(canvas.current, MINIMAP.width, MINIMAP.height, true)),
+      colours,
+      scene,
+      marking,
+    );
+  }, [scene, marking, colours, needed]);
   if (!needed || !scene || !camera || !view) return null;
 
   const jump = (event: PointerEvent) => {

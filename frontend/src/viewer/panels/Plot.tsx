@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 
 const WIDTH = 300;
 const HEIGHT = 96;
@@ -8,6 +8,8 @@ interface PlotProps {
   /** How many points there are, evenly spaced. */
   length: number;
   amount(index: number): number;
+  /** Points with the same key have the same amount, so only one in each column of pixels need be looked at. */
+  keys?: number[];
   /** The point that is read out while the pointer is elsewhere, or else the highest. */
   marked?: number;
   describe(index: number): string;
@@ -15,17 +17,23 @@ interface PlotProps {
   onPick(index: number): void;
 }
 
-export function Plot({ label, length, amount, marked, describe, ends, onPick }: PlotProps) {
+export function Plot({ label, length, amount, keys, marked, describe, ends, onPick }: PlotProps) {
   const [hovered, setHovered] = useState<number>();
   const last = Math.max(length - 1, 1);
 
   // Of the points that share a column of pixels, the highest is drawn, so that no peak is lost.
-  const highest: number[] = [];
-  for (let index = 0; index < length; index++) {
-    const column = Math.round((WIDTH * index) / last);
-    if (highest[column] === undefined || amount(index) > amount(highest[column])) highest[column] = index;
-  }
-  const peak = highest.reduce((best, index) => (amount(index) > amount(best) ? index : best), 0);
+  const columns = useMemo(() => {
+    const found: Map<number, number>[] = [];
+    for (let index = 0; index < length; index++) {
+      const [column, key] = [Math.round((WIDTH * index) / last), keys?.[index] ?? index];
+      found[column] ??= new Map();
+      if (!found[column].has(key)) found[column].set(key, index);
+    }
+    return found.map((points) => [...points.values()]);
+  }, [length, keys]);
+  const higher = (best: number, index: number) => (amount(index) > amount(best) ? index : best);
+  const highest = columns.map((points) => points.reduce(higher));
+  const peak = highest.reduce(higher, 0);
   const point = (index: number) => [
     (WIDTH * index) / last,
     HEIGHT - ((HEIGHT - 6) * amount(index)) / (amount(peak) || 1),

@@ -14,7 +14,7 @@ export function Shape({ session, value }: ValueProps) {
   const { dtype, dims, layout, text } = graph.type(value);
   const results = sizing.results.value;
   const formulas = dims?.map((dim) => bracketed(dimText(head, dim, FORMULAS))) ?? [];
-  const atSizes = session.reach.numbersFor([value], (step) => results[step]);
+  const atSizes = session.reach.numbersFor.value([value], (step) => results[step]);
   const numbers = dims?.map((dim) => bracketed(dimText(head, dim, atSizes))).join(" × ");
   // The formulas are simplified for legal sizes, so at others they need not give these numbers.
   const relation = sizing.failure.value ? "at these sizes," : "=";

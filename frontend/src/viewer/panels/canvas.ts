@@ -87,7 +87,7 @@ export function connect(
 /** In full, one for each line. */
 function typesOn({ graph, reach, sizing }: Session, { values }: Edge): string {
   const text = (value: number) =>
-    typeText(graph.head, graph.type(value), reach.numbersFor([value], sizing.numbers.peek()));
+    typeText(graph.head, graph.type(value), reach.numbersFor.peek()([value], sizing.numbers.peek()));
   const texts = [...new Set(values.map(text))];
   return (texts.length > MOST_TYPES ? [...texts.slice(0, MOST_TYPES), "…"] : texts).join("\n");
 }

@@ -7,9 +7,9 @@ import type { Result } from "../program/program";
 
 /** A number for each drawn node, which includes those of the nodes folded into it, and a sum for each group. */
 export class Metric {
-  readonly groups: Float64Array;
   /** Of one run, which takes only one side of each branch, so it may be less than the sum. */
   readonly total: number;
+  private byGroup?: Float64Array;
   private filled = false;
 
   /**
@@ -24,11 +24,19 @@ export class Metric {
     total?: number,
     private readonly byNode = new Float64Array(graph.size),
   ) {
-    const { nodes, groups } = graph.head;
-    this.groups = new Float64Array(groups.parent.length);
-    for (let node = 0; node < kinds.length; node++) this.groups[nodes.group[node]] += amounts[kinds[node]];
-    graph.addToParents(this.groups);
     this.total = total ?? this.groups[ROOT];
+  }
+
+  get groups(): Float64Array {
+    if (!this.byGroup) {
+      const { kinds, amounts } = this;
+      const { group } = this.graph.head.nodes;
+      const sums = new Float64Array(this.graph.depth.length);
+      for (let node = 0; node < kinds.length; node++) sums[group[node]] += amounts[kinds[node]];
+      this.graph.addToParents(sums);
+      this.byGroup = sums;
+    }
+    return this.byGroup;
   }
 
   get nodes(): Float64Array {

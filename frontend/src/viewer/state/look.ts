@@ -2,7 +2,7 @@
 
 import { computed, type ReadonlySignal } from "@preact/signals";
 import { type ChangeStatus, Role } from "../document/types";
-import type { BoxLook, EdgeLook, Look, Sign } from "../draw/paint";
+import type { BoxLook, EdgeLook, Look, Marking, Sign } from "../draw/paint";
 import type { Graph, Marks } from "../graph/graph";
 import type { Box, Edge } from "../graph/scene";
 import { type LabelPiece, labelPieces } from "../graph/shapes";
@@ -42,8 +42,9 @@ function changeReader(graph: Graph): (item: Item) => ChangeStatus | undefined {
   };
 }
 
-export function lookOf(session: Session): ReadonlySignal<Look> {
-  const { graph, navigator, costs, sizing, reach } = session;
+/** What a slider changes only when it makes a node fail. */
+export function markingOf(session: Session): ReadonlySignal<Marking> {
+  const { graph, navigator, reach } = session;
   const changeOf = changeReader(graph);
   const folded = new Uint32Array(graph.size);
   for (let node = 0; node < graph.size; node++) if (graph.role(node) === Role.shape) folded[graph.host(node)]++;
@@ -57,16 +58,11 @@ export function lookOf(session: Session): ReadonlySignal<Look> {
     return graph.marks(nodes.some(isInput) ? nodes : [...nodes, ...sources.filter(isInput)]);
   });
 
-  return computed((): Look => {
+  return computed((): Marking => {
     const scene = navigator.scene.value;
     const selection = navigator.selection.value;
     const selected = scene && selection && navigator.boxFor(scene, selection);
     const [failed, after, found, lit] = [failing.value, unreached.value, hits.value, trail.value];
-    const metric = costs.shown.value;
-    const flops = graph.head.cost && costs.flops.value;
-    const numbers = sizing.numbers.value;
-    const closed = metric ? (scene?.boxes ?? []).filter((box) => !box.open) : [];
-    const hottest = closed.reduce((most, box) => Math.max(most, Math.abs(metric?.of(box.item) ?? 0)), 0);
     const source = (edge: Edge) => scene?.wiring.producer[edge.values[0]] ?? 0;
     const incoming = new Set(selected && scene.wiring.readBy(selected.item));
     const outgoing = new Set(selected && scene.wiring.madeBy(selected.item));
@@ -87,11 +83,6 @@ export function lookOf(session: Session): ReadonlySignal<Look> {
       const look: BoxLook = { selected: box === selected };
       const [id] = item.ids;
       if (item.what === "node" && !scene?.wiring.isRaw) look.folded = folded[id];
-      if (metric && box.card.shape !== "pill") {
-        const amount = metric.of(item);
-        look.heat = Math.sqrt(Math.abs(amount) / hottest) || 0;
-        if (amount) look.figure = metric.format(amount);
-      } else if (item.what === "group" && flops) look.share = Math.min(flops.of(item) / flops.total, 1);
       look.faded = item.ids.every((each) => (item.what === "node" ? after.nodes : after).has(each));
       if (lit.nodes.size) look.faded = !isMarked(lit, item);
       if (isMarked(lit, item)) look.outline = "trail";
@@ -115,15 +106,39 @@ export function lookOf(session: Session): ReadonlySignal<Look> {
       if (change) return { colour: SIGNS[change]?.colour ?? "warning" };
       return { faded: failed.nodes.has(from) || after.nodes.has(from) };
     };
+    return { box, edge };
+  });
+}
 
+export function labelsOf({ graph, sizing, reach }: Session): ReadonlySignal<Look["label"]> {
+  return computed(() => {
+    const numbersFor = reach.numbersFor.value;
+    const numbers = sizing.numbers.value;
     const labels = new Map<string, LabelPiece[]>();
-    const label = (values: number[]) => {
-      const own = reach.numbersFor(values, numbers);
+    return (values) => {
+      const own = numbersFor(values, numbers);
       const key = `${own === numbers} ${values.map((value) => graph.head.values[value])}`;
       const pieces = labels.get(key) ?? labelPieces(graph, values, own);
       labels.set(key, pieces);
       return pieces;
     };
-    return { box, edge, label };
+  });
+}
+
+export function lookOf({ graph, navigator, costs, marking, labels }: Session): ReadonlySignal<Look> {
+  return computed((): Look => {
+    const { box, edge } = marking.value;
+    const metric = costs.shown.value;
+    const flops = graph.head.cost && costs.flops.value;
+    const closed = metric ? (navigator.scene.value?.boxes ?? []).filter(({ open }) => !open) : [];
+    const hottest = closed.reduce((most, { item }) => Math.max(most, Math.abs(metric?.of(item) ?? 0)), 0);
+    const cost = ({ item, card, open }: Box): BoxLook => {
+      if (metric && card.shape !== "pill") {
+        const amount = metric.of(item);
+        return { heat: Math.sqrt(Math.abs(amount) / hottest) || 0, figure: amount ? metric.format(amount) : undefined };
+      }
+      return item.what === "group" && !open && flops ? { share: Math.min(flops.of(item) / flops.total, 1) } : {};
+    };
+    return { box: (each) => ({ ...box(each), ...cost(each) }), edge, label: labels.value };
   });
 }

@@ -8,11 +8,10 @@ export class Reach {
   readonly failing;
   /** The nodes after those, and in branches that the inputs rule out. `has` tells of a whole group. */
   readonly unreached;
+  /** Past a failure a value has no sizes, only the formulas that would have held. */
+  readonly numbersFor;
 
-  constructor(
-    private readonly wiring: Wiring,
-    stops: ReadonlySignal<string>,
-  ) {
+  constructor(wiring: Wiring, stops: ReadonlySignal<string>) {
     const { graph } = wiring;
     const errors = graph.head.problems.filter(({ severity }) => severity === "error").map(({ node }) => node);
     const ruledOut = graph.nodesWhere((node) => !graph.isReached(node));
@@ -28,15 +27,14 @@ export class Reach {
       const reached = nodes.size ? graph.sumByGroup((node) => Number(!graph.isFolded(node) && !nodes.has(node))) : [];
       return { nodes, has: (group: number) => reached[group] === 0 && graph.operators[group] > 0 };
     });
-  }
-
-  /** Past a failure a value has no sizes, only the formulas that would have held. */
-  numbersFor(values: number[], numbers: Numbers): Numbers {
-    const isPast = (value: number) => {
-      const producer = this.wiring.producer[value];
-      const node = this.wiring.graph.host(producer);
-      return (node === producer && this.failing.value.nodes.has(node)) || this.unreached.value.nodes.has(node);
-    };
-    return values.some(isPast) ? FORMULAS : numbers;
+    this.numbersFor = computed(() => {
+      const [failing, unreached] = [this.failing.value.nodes, this.unreached.value.nodes];
+      const isPast = (value: number) => {
+        const producer = wiring.producer[value];
+        const node = graph.host(producer);
+        return (node === producer && failing.has(node)) || unreached.has(node);
+      };
+      return (values: number[], numbers: Numbers) => (values.some(isPast) ? FORMULAS : numbers);
+    });
   }
 }

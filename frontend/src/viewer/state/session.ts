@@ -5,7 +5,7 @@ import { Graph, NONE } from "../graph/graph";
 import { search } from "../graph/search";
 import { type Host, NEEDS_SERVER } from "../host";
 import { Costs } from "./costs";
-import { lookOf } from "./look";
+import { labelsOf, lookOf, markingOf } from "./look";
 import { Navigator, type Tools } from "./navigator";
 import { follow } from "./pending";
 import { Reach } from "./reach";
@@ -28,6 +28,8 @@ export class Session {
   readonly hits;
   readonly trail;
   readonly reach;
+  readonly marking;
+  readonly labels;
   readonly look;
   /** The graph and the address have caught up with the view. */
   readonly settled;
@@ -56,6 +58,8 @@ export class Session {
 
     const why = store.field("why");
     this.trail = follow(() => (why.value ? this.explain(why.value) : undefined), until);
+    this.marking = markingOf(this);
+    this.labels = labelsOf(this);
     this.look = lookOf(this);
     this.settled = computed(() => !store.busy.value && !this.navigator.building.value && store.addressed.value);
   }
