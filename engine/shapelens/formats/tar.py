@@ -16,7 +16,7 @@ MAX_SPARSE_PIECES = 20_000
 
 _EXTENDED = tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE
 _RECORD = re.compile(rb"(\d+) [^=]+=")
-_LONG_NUMBER = re.compile(rb"(?<!\d)\d{256}")
+_LONG_NUMBER = re.compile(rb"(?<!\d)\d{100}")
 
 
 class LargeHeaders(Exception):
