@@ -46,6 +46,7 @@ device or release gives it one.
 | Lite Gather past the end of its table | Refuses it | 2.0 runs it; later kernels return an error |
 | Lite convolutions and pools whose window does not fit | Refuses them | 2.0 gives one position |
 | Lite Split and SpaceToBatchND that leave a remainder | Refuses them | 2.0 drops the remainder |
+| Lite Split into equal parts, or with a size of -1 | Follows the input | 2.0 keeps the sizes of its first input |
 | ONNX and Lite Reshape to a computed size of 0 | The contract rules it out | Takes the input's size on that axis |
 | Gradient and sparse operators whose operands do not match | Accepts some | Refuses more |
 """

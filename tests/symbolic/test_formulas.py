@@ -60,6 +60,8 @@ a, b, c = map(symbol, "abc")
         ("a if a > b else b", "max(a, b)"),
         ("b if a == b else a", "a"),
         ("0 if a == 0 else 2*a", "2*a"),
+        ("2 if a == 1 and b == 2 else a*b", "a*b"),
+        ("3 if a == 1 and b == 2 else a*b", "3 if a == 1 and b == 2 else a*b"),
         ("1 if a != b else 2", "2 if a == b else 1"),
         ("abs(b - a)", "abs(a - b)"),
         ("broadcast(b, 1, broadcast(a, b), a)", "broadcast(a, b)"),

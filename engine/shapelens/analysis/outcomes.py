@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
+from shapelens.analysis.cases import joined
 from shapelens.analysis.fresh import FreshSymbols, is_small
 from shapelens.analysis.trace import Gap, Outcome
 from shapelens.errors import ModelFileError
@@ -74,18 +75,42 @@ class Outcomes:
         if row is None:
             return self._without_rule(node, operands)
         ctx = Context(self._fresh.at(node), len(node.outputs))
+        ctx.other_cases = []
+        outcome = self._apply(ctx, row, node.op, operands)
+        if not isinstance(outcome, Outcome):
+            ctx.other_cases = None
+            return ctx, outcome
+        if ctx.other_cases:
+            outcome = self._in_every_case(ctx, row, node, outcome)
+        if not ctx.made_symbols:
+            self.known[key] = outcome
+        return outcome
+
+    def _apply(self, ctx: Context, row: Row, op: Operator, operands: Values) -> Any:
+        """The outcome, or a generator."""
         try:
-            result = row.apply(ctx, node.op, operands)
+            result = row.apply(ctx, op, operands)
             if inspect.isgenerator(result):
-                return ctx, result
+                return result
             results = self._model.operators.spread(result, ctx.outputs)
             if row.family not in (PLUMBING, CONTROL):
                 results = tuple([self._completed(ctx, value) for value in results])
-            outcome = Outcome(operands, tuple(map(self.intern, results)), tuple(ctx.needs), tuple(ctx.work))
+            return Outcome(operands, tuple(map(self.intern, results)), tuple(ctx.needs), tuple(ctx.work))
         except Exception as error:
-            outcome = stopped(ctx, operands, error)
-        if not ctx.made_symbols:
-            self.known[key] = outcome
+            return stopped(ctx, operands, error)
+
+    def _in_every_case(self, ctx: Context, row: Row, node: Node, first: Outcome) -> Outcome:
+        runs = [(ctx.case, first)]
+        for case in ctx.other_cases or ():  # A run may add to the list.
+            other = Context(ctx.data_size, ctx.outputs)
+            other.case, other.other_cases = case, ctx.other_cases
+            outcome = self._apply(other, row, node.op, first.operands)
+            runs.append((other.case, outcome))
+        try:
+            outcome = joined(runs, ctx.data_size)
+        except TooComplex as error:
+            return stopped(Context(ctx.data_size, ctx.outputs), first.operands, error)
+        outcome.results = tuple(map(self.intern, outcome.results))
         return outcome
 
     def _completed(self, ctx: Context, value: Value) -> Value:

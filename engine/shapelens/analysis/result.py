@@ -22,6 +22,7 @@ from shapelens.ir.graph import Model, Node
 from shapelens.ir.traversal import ordered_symbols, tensors_in
 from shapelens.ir.values import NEVER, VARYING, Items, Tensor, Value
 from shapelens.request import Request
+from shapelens.rules.cases import given
 from shapelens.symbolic import Dim, Symbol, Truth, eq
 from shapelens.types import DType
 
@@ -160,6 +161,9 @@ class Analysis:
 
     def info(self, tensor: Tensor) -> TensorInfo:
         shape = None
+        legal = [each for when, each in tensor.cases if all(given(when, c) is not False for c in self.constraints)]
+        if len(legal) == 1 and isinstance(legal[0], Tensor):
+            tensor = legal[0]
         if tensor.dims is not None:
             simplify = self.contract.simplify
             sizes = [s if isinstance(s, int) else None if VARYING in s.symbols else simplify(s) for s in tensor.dims]

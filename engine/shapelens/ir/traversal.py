@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from shapelens.ir.reals import Real
-from shapelens.ir.values import VARYING, Closure, Closures, Element, Items, Repeated, Scalar, Tensor, Value
+from shapelens.ir.values import VARYING, Cases, Closure, Closures, Element, Items, Repeated, Scalar, Tensor, Value
 from shapelens.symbolic import Condition, Dim, Expr, Symbol, substitute, symbols_of
 
 Rewrite: TypeAlias = Callable[[Any], Any]
@@ -28,14 +28,18 @@ def map_value(value: Value, rewrite: Rewrite) -> Value:
     def each(values: tuple[Value, ...]) -> tuple[Value, ...]:
         return tuple([map_value(item, rewrite) for item in values])
 
+    def cases(given: Cases) -> Cases:
+        return tuple([(number(when), map_value(case, rewrite)) for when, case in given])
+
     if isinstance(value, Tensor):
-        return Tensor(value.dtype, numbers(value.dims), numbers(value.elements), value.layout, numbers(value.extremes))
+        dims, elements, extremes = numbers(value.dims), numbers(value.elements), numbers(value.extremes)
+        return Tensor(value.dtype, dims, elements, value.layout, extremes, cases=value.cases and cases(value.cases))
     if isinstance(value, Scalar):
         return Scalar(value.dtype, number(value.value))
     if isinstance(value, Items):
         return Items(each(value.items), value.is_list)
     if isinstance(value, Repeated):
-        return Repeated(map_value(value.element, rewrite), number(value.length))
+        return Repeated(map_value(value.element, rewrite), number(value.length), cases=cases(value.cases))
     if isinstance(value, Closures):
         options = []
         for when, option in value.options:

@@ -6,7 +6,7 @@ The common ones have `Final` fields instead of being frozen, since a frozen data
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 from shapelens.ir.reals import Real
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
 MAX_ELEMENTS = 256
 """Contents are tracked only for tensors up to this size."""
+
+MAX_CASES = 16
+"""A rule is run in at most this many cases, and a value keeps no more."""
+
+Cases: TypeAlias = tuple[tuple[Truth, "Value"], ...]
+"""What a value is under each of some conditions on sizes, of which exactly one holds."""
 
 Element: TypeAlias = int | float | bool | Expr | Condition | Real | None
 """One number, in the kind of its dtype; None where it is unknown."""
@@ -46,6 +52,8 @@ class Tensor:
     """The extremes of each place on the last axis, for indices that were joined along it."""
     series: Final[Dim | None] = None
     """The whole number that each element was cast from, as a formula of its place in row-major order."""
+    cases: Final[Cases] = ()
+    """What it is exactly, where its rank or its shape is one of a few."""
 
     @property
     def shape(self) -> Shape:
@@ -95,6 +103,8 @@ class Repeated:
 
     element: Value
     length: Dim
+    cases: Cases = field(default=(), kw_only=True)
+    """The tuple that it is exactly, where that is one of a few."""
 
 
 @dataclass(slots=True, frozen=True)

@@ -43,7 +43,7 @@ class FreshSize(Protocol):
 class Context:
     """One application of a rule."""
 
-    __slots__ = ("_fresh", "made_symbols", "needs", "outputs", "work")
+    __slots__ = ("_fresh", "case", "made_symbols", "needs", "other_cases", "outputs", "work")
 
     def __init__(self, fresh: FreshSize, outputs: int = 1) -> None:
         self._fresh = fresh
@@ -52,6 +52,10 @@ class Context:
         self.needs: list[Need] = []
         self.work: list[Work] = []
         self.made_symbols = False
+        self.case: Truth = True
+        """What this run of the rule takes to hold."""
+        self.other_cases: list[Truth] | None = None
+        """Those in which the rule is run too, or None where it cannot be run again."""
 
     def require(self, condition: Truth, message: str, *details: object) -> None:
         """A true condition costs nothing, a false one ends the rule, and an open one joins the contract.

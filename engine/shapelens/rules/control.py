@@ -24,6 +24,7 @@ from shapelens.ir.values import (
     Value,
 )
 from shapelens.rules.arguments import Values, elements_in
+from shapelens.rules.cases import in_case
 from shapelens.rules.context import Context
 from shapelens.rules.joining import as_repeated, choice, join, one_of
 from shapelens.symbolic import Condition, Dim, Expr, Truth, all_of, eq, ge, lt, ne, negate
@@ -57,6 +58,8 @@ def make_tuple(ctx: Context, items: Values, is_list: bool = False) -> Value:
 
 def get_item(ctx: Context, sequence: Value, index: Dim) -> Value:
     """The item at `index`, which counts from the end if it is negative."""
+    if isinstance(sequence, Repeated):
+        sequence = in_case(ctx, sequence)
     if not isinstance(sequence, Items | Repeated):
         return UNKNOWN
     length = len(sequence.items) if isinstance(sequence, Items) else sequence.length

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from shapelens.ir.traversal import map_value, symbols_in
 from shapelens.ir.values import (
+    MAX_CASES,
     NEVER,
     UNKNOWN,
     VARYING,
     Builtin,
+    Cases,
     Closure,
     Closures,
     Element,
@@ -139,8 +142,11 @@ def choice(*arms: tuple[Truth, Value]) -> Value:
     return Closures(tuple(options.values()))
 
 
-def join(arms: Sequence[tuple[Truth, Value]], fresh: FreshSize) -> Value:
-    """The value that is each arm's under its condition. Exactly one condition holds."""
+def join(arms: Sequence[tuple[Truth, Value]], fresh: FreshSize, *, apart: bool = False) -> Value:
+    """The value that is each arm's under its condition. Exactly one condition holds.
+
+    It keeps the arms as its cases if their ranks or lengths differ, and with `apart` also if their sizes do.
+    """
     live = [(when, value) for when, value in arms if when is not False and value is not NEVER]
     if not live:
         return NEVER
@@ -156,11 +162,34 @@ def join(arms: Sequence[tuple[Truth, Value]], fresh: FreshSize) -> Value:
         rows = [value.items for _, value in live if isinstance(value, Items) and len(value.items) == len(result.items)]
         if len(rows) == len(live):
             conditions = [when for when, _ in live]
-            columns = zip(*rows, strict=True)
-            return Items(tuple(join(list(zip(conditions, c, strict=True)), fresh) for c in columns), result.is_list)
+            columns = [list(zip(conditions, column, strict=True)) for column in zip(*rows, strict=True)]
+            items = tuple([join(column, fresh, apart=apart) for column in columns])
+            if not apart or items in rows or not all(isinstance(item, Scalar) for item in items):
+                return Items(items, result.is_list)
+            return replace(as_repeated(Items(items)), cases=_cases(live))
     for when, value in reversed(live[:-1]):
         result = merge(value, result, functools.cache(functools.partial(_either, when, fresh)))
-    return result
+    if isinstance(result, Tensor):
+        shapes = [value.dims for _, value in live if isinstance(value, Tensor)]
+        if result.dims is None or (apart and result.dims not in shapes):
+            return replace(result, cases=_cases(live))
+    return replace(result, cases=_cases(live)) if isinstance(result, Repeated) else result
+
+
+def _cases(arms: Sequence[tuple[Truth, Value]]) -> Cases:
+    """The arms, if they are few, sizes choose between them, and each has a known rank or length."""
+    try:
+        found = [
+            (both, each)
+            for when, value in arms
+            for inner, each in getattr(value, "cases", ()) or [(True, value)]
+            if (both := all_of(when, inner)) is not False
+        ]
+    except TooComplex:
+        return ()
+    known = all(isinstance(each, Items) or (isinstance(each, Tensor) and each.dims is not None) for _, each in found)
+    by_sizes = not any(depends_on_data(when) for when, _ in found)
+    return tuple(found) if known and by_sizes and len(found) <= MAX_CASES else ()
 
 
 def _either(when: Truth, fresh: FreshSize, a: Element, b: Element, is_size: bool) -> Element:

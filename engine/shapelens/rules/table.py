@@ -15,6 +15,7 @@ from shapelens.ir.graph import CALL, CONSTANT, Node, Operator
 from shapelens.ir.values import NEVER, NONE, UNKNOWN, Items, Monad, Undecided, Value
 from shapelens.rules import control
 from shapelens.rules.arguments import Converter, converter_for
+from shapelens.rules.cases import in_case
 from shapelens.rules.context import Context
 from shapelens.rules.sources import Input, Operands, Source
 
@@ -65,7 +66,7 @@ class Row(NamedTuple):
 
     def apply(self, ctx: Context, op: Operator, inputs: Sequence[Value]) -> Any:
         if self.family not in (PLUMBING, CONTROL):
-            inputs = [value for value in inputs if type(value) is not Monad]
+            inputs = [in_case(ctx, value) for value in inputs if type(value) is not Monad]
         node = Operands(op, inputs, ctx.outputs)
         arguments = {}
         for position, (name, convert, has_default, takes_none) in enumerate(_parameters(self.rule)):

@@ -21,7 +21,7 @@ from shapelens.symbolic.formulas import (
     size_of,
     symbols_of,
 )
-from shapelens.symbolic.logic import negate
+from shapelens.symbolic.logic import negate, parts_of
 from shapelens.symbolic.polynomial import linear_form
 
 MAX_COMPARED = 256
@@ -111,7 +111,7 @@ def _select(when: Condition, if_true: Dim, if_false: Dim) -> Dim:
         if isinstance(branch, Expr) and branch.kind == "if" and branch.args[0] in (when, opposite):
             taken = branch.args[1 if (branch.args[0] is when) == holds else 2]
             return select(when, taken, if_false) if holds else select(when, if_true, taken)
-    if when.kind == "==" and _agree_where(when, if_true, if_false):
+    if when.kind in ("==", "and") and _agree_where(when, if_true, if_false):
         return if_false
     if when.kind == "==" and (form := linear_form(when.args[0])) and form[1].kind == "%" and form[1].args[1] == 2:
         odd, even = (if_true, if_false) if form[2] else (if_false, if_true)
@@ -130,15 +130,19 @@ def _partial(dim: Dim) -> bool:
     return isinstance(dim, Expr) and dim.partial
 
 
-def _agree_where(equality: Condition, first: Dim, second: Dim) -> bool:
+def _agree_where(when: Condition, first: Dim, second: Dim) -> bool:
     if _partial(second):
         return False
-    if eq(first, second) is equality:
+    if eq(first, second) in parts_of(when):
         return True
-    form = linear_form(equality.args[0])
-    if not form or form[0] != 1 or not isinstance(form[1], Symbol) or _partial(first):
-        return False
-    return rewrite.substitute(first - second, {form[1]: -form[2]}) == 0
+    numbers = fixed_by(when)
+    return bool(numbers) and not _partial(first) and rewrite.substitute(first - second, numbers) == 0
+
+
+def fixed_by(truth: Truth) -> dict[Symbol, Dim]:
+    """The symbols that a condition sets to a number."""
+    forms = [linear_form(part.args[0]) for part in parts_of(truth) if isinstance(part, Condition) and part.kind == "=="]
+    return {form[1]: -form[2] for form in forms if form and form[0] == 1 and isinstance(form[1], Symbol)}
 
 
 def broadcast(*dims: Dim) -> Dim:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from shapelens.ir.values import Shape, Tensor, Undecided, Value
 from shapelens.rules.arguments import Dims, Ints, as_dims
+from shapelens.rules.cases import decide
 from shapelens.rules.context import Context
 from shapelens.rules.layout.contents import distinct_axes, never_negative, reshaped
 from shapelens.rules.ranks import require_rank
@@ -122,8 +123,10 @@ def squeeze(ctx: Context, x: Tensor, axes: Ints = (), keeps_others: bool = False
             shape.append(size)
         elif axes and (not keeps_others or le(size, 1) is True):
             ctx.require(is_one, "axis {} has size {}, so it cannot be squeezed", axis, size)
-        elif is_one is not True:
+        elif (is_dropped := decide(ctx, is_one)) is None:
             return x.with_shape(None)
+        elif not is_dropped:
+            shape.append(size)
     return reshaped(x, shape)
 
 

@@ -10,13 +10,14 @@ from shapelens import types
 from shapelens.ir.constants import lift
 from shapelens.ir.values import Element, Shape, Tensor, Undecided, Value
 from shapelens.rules.arguments import Ints, Tensors, as_int, elements_in
+from shapelens.rules.cases import decide
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import count_elements
 from shapelens.rules.math.casting import cast
 from shapelens.rules.math.elements import ADD, MAXIMUM, MINIMUM, MULTIPLY, UNTRACKED, Operation, convert
 from shapelens.rules.ranks import require_rank
 from shapelens.rules.shapes import axis_conditions
-from shapelens.symbolic import Dim, ge, product, select
+from shapelens.symbolic import Dim, Truth, ge, product, select
 from shapelens.types import DType
 
 Retype = Callable[[DType | None], DType | None]
@@ -46,9 +47,8 @@ def reduce(
     """Reduces along `axes`, or along all of them if there are none. `retype` gives the dtype unless that is stated."""
     x = cast(ctx, x, dtype or operation.gives or (retype(x.dtype) if retype else x.dtype))
     count_elements(ctx, x)
-    if keep and empty_means_none and (conditions := axis_conditions(axes)) is not None:
-        leading = [select(when, 1, size) for when, size in zip(conditions, x.shape, strict=False)]
-        return x.with_shape((*leading, *x.shape[len(leading) :]))
+    if empty_means_none and x.dims is not None and (conditions := axis_conditions(axes)) is not None:
+        return _along_axes_where(ctx, x, conditions, keep)
     try:
         given = () if axes is None else elements_in(axes)
     except Undecided:
@@ -66,6 +66,15 @@ def reduce(
             ctx.require(ge(x.shape[axis], 1), "axis {} of {} is empty, so it has no extreme", axis, x.shape)
     shape = reduced_shape(x.shape, chosen, keep)
     return Tensor(x.dtype, shape, _reduced_elements(x, chosen, operation, shape), x.layout if keep else None)
+
+
+def _along_axes_where(ctx: Context, x: Tensor, conditions: list[Truth], keep: bool) -> Tensor:
+    if keep:
+        leading = [select(when, 1, size) for when, size in zip(conditions, x.shape, strict=False)]
+        return x.with_shape((*leading, *x.shape[len(leading) :]))
+    reduced = [decide(ctx, when) for when in conditions]
+    axes = frozenset([axis for axis, is_reduced in enumerate(reduced) if is_reduced])
+    return x.with_shape(None if None in reduced else reduced_shape(x.shape, axes, keep))
 
 
 def _along_unknown_axes(ctx: Context, x: Tensor, keep: bool, rank: int | None) -> Tensor:

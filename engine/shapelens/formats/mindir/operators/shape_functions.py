@@ -12,6 +12,7 @@ from shapelens.formats.mindir.operators import TABLE
 from shapelens.ir.graph import Functor, Operator
 from shapelens.ir.values import Items, Shape, Tensor, Undecided, Value
 from shapelens.rules.arguments import Dims, Ints, Tensors, Values, as_dims
+from shapelens.rules.cases import decide
 from shapelens.rules.context import Context
 from shapelens.rules.elementwise import padded
 from shapelens.rules.layout.spans import from_front
@@ -19,7 +20,8 @@ from shapelens.rules.sequences import to_tensor
 from shapelens.rules.shapes import axes_where, numbers
 from shapelens.rules.sources import Attr, Computed, Input, Inputs
 from shapelens.rules.table import Row, Rule
-from shapelens.symbolic import Dim, all_of, any_of, eq, ne, product, total
+from shapelens.symbolic import Dim, all_of, any_of, eq, ge, ne, product, total
+from shapelens.symbolic.comparisons import members
 from shapelens.types import INT64
 
 _GIVES_TUPLES = 203
@@ -124,20 +126,24 @@ def _dense(ctx: Context, x: Tensor, weight: Tensor, bias: Tensor | None, gradien
     return [_as_rows(x.shape), _as_rows(weight.shape), rows, [0] * bool(bias and bias.rank), x.shape, weight.shape]
 
 
-def _without_leading_ones(shape: Shape) -> Shape:
-    if len(shape) > 2:
-        for axis, size in enumerate(shape):
-            if (is_one := eq(size, 1)) is False:
-                return shape[axis:]
-            if is_one is not True:
-                break
-        raise Undecided("the rank depends on whether a size is 1")
-    return shape
+def _without_leading_ones(ctx: Context, shape: Shape) -> Shape:
+    if len(shape) <= 2:
+        return shape
+    for axis, size in enumerate(shape[:-1]):
+        if (is_one := decide(ctx, all_of(*[eq(each, 1) for each in members(size)]))) is None:
+            raise Undecided("the rank depends on whether a size is 1")
+        if not is_one:
+            return shape[axis:]
+    return shape[-1:]
 
 
 def _matmul(ctx: Context, x: Tensor, weight: Tensor, gradient: Tensor) -> Tuples:
     """The operands of the two products that give the gradients, with batches folded into rows where one is a matrix."""
-    left, right, result = _without_leading_ones(x.shape), _without_leading_ones(weight.shape), gradient.shape
+    for shape in (x.shape, weight.shape):
+        ctx.require(all_of(*[ge(size, 1) for size in shape]), "a product's gradient takes no empty operand: {}", shape)
+        message = "a product's gradient drops leading sizes of 1, which leaves nothing of {}"
+        ctx.require(len(shape) <= 2 or any_of(*[ne(size, 1) for size in shape]), message, shape)
+    left, right, result = _without_leading_ones(ctx, x.shape), _without_leading_ones(ctx, weight.shape), gradient.shape
     if len(right) == 1:
         right, result = (*right, 1), (*result, 1)
     if len(left) == 1:
