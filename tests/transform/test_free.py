@@ -43,6 +43,22 @@ FREEABLE = {
     "a repeat that either of two nodes could make": """<float[1, 1, 6] token = {1, 2, 3, 4, 5, 6},
         int64[3] ones = {1, 1, 1}, int64[3] times = {B, 1, 1}> {
         same = Expand(token, ones) tokens = Tile(same, times) y = Concat<axis = 1>(tokens, x) }""",
+    "picking within rows that hold the batch": """<int64[2] s = {4B, 6}, float[1, 1] none = {-9},
+        int64[2] column = {4B, 1}> { rows = Reshape(x, s) top = ArgMax<axis = 1>(rows) low = Expand(none, column)
+        rest = ScatterElements<axis = 1>(rows, top, low) next = ArgMax<axis = 1>(rest)
+        y = GatherElements<axis = 1>(rows, next) }""",
+    "the same places in every item": """<int64[B, 1, 1] at = {ZEROS}> { y = GatherElements<axis = 2>(x, at) }""",
+    "one place in each item": """<int64[B, 1] items = {ITEMS}, int64[1] last = {2}> {
+        m = ReduceMax<keepdims = 0>(x, last) top = ArgMax<axis = 1>(m) at = Concat<axis = 1>(items, top)
+        y = GatherND(x, at) }""",
+    "heads repeated for each item": """<float[2, 3, 1] w = {1, 2, 3, 4, 5, 6}, int64[3] times = {B, 1, 1},
+        int64[3] s = {2B, 4, 3}> { h = Reshape(x, s) all = Tile(w, times) y = MatMul(h, all) }""",
+    "a token for each frame": """<int64[3] s = {2B, 2, 6}, float[1, 1, 6] token = {1, 2, 3, 4, 5, 6},
+        int64[3] each = {2B, 1, 1}> { f = Reshape(x, s) tokens = Expand(token, each)
+        y = Concat<axis = 1>(tokens, f) }""",
+    "a constant mask that is resized": """<float[1, B, 6] mask = {TOKENS}, int64[3] s = {1, B, 3},
+        int64[3] to = {B, 1, 3}, int64[3] half = {B, 8, 3}> { small = Resize(mask, "", "", s)
+        m = Reshape(small, to) h = Reshape(x, half) y = Mul(h, m) }""",
     "inside and after a branch": """<int64[2] s = {4B, 6}, int64[3] h = {4B, 2, 3}, int64[2] back = {B, -1},
         float zero = {0}> { rows = Reshape(x, s) top = ReduceMax<keepdims = 0>(x) positive = Greater(top, zero)
         z = If<then_branch = a () => (float[4B, 2, 3] r) { p = Reshape(rows, h) r = Softmax(p) },
@@ -131,6 +147,12 @@ def test_a_margin_that_was_fused_into_a_strided_window_is_refused(tmp_path):
     source = from_text(at_batch(body, 2), tmp_path)
     assert "it pads the end of that axis" in attempt(source, tmp_path, "2,4,length").refusal
     assert attempt(source, tmp_path, "batch,4,6").ok
+
+
+def test_a_mask_that_is_the_same_for_all_pairs_of_places_is_refused(tmp_path):
+    body = f"""<float[4, 4] window = {{{", ".join("0" * 16)}}}> {{
+        k = Transpose<perm = [0, 2, 1]>(x) scores = MatMul(x, k) y = Add(scores, window) }}"""
+    assert 'constant "window"' in attempt(from_text(at_batch(body, 2), tmp_path), tmp_path, "2,seq,6").refusal
 
 
 def test_a_size_that_is_declared_free_but_frozen_names_its_constant(tmp_path):

@@ -39,6 +39,8 @@ REWRITTEN = {
 }
 REFUSED = {
     "a root": f"<float c = {{[[math.sqrt(n)]]}}> {{ {SUM} y = Div(s, c) }}",
+    "a root that the model takes": f"""<float c = {{[[n]]}}, float half = {{0.5}}> {{
+        {SUM} r = Pow(c, half) y = Div(s, r) }}""",
     "twice the size": f"<float c = {{[[2 * n]]}}> {{ {SUM} y = Div(s, c) }}",
     "before the sum": "<float c = {[[n]]}> { d = Div(x, c) t = Neg(d) y = ReduceSum(t, first) }",
     "before a product": """<float c = {[[1 / n]]}> { d = Mul(x, c) y = Einsum<equation = "bij,bik->jk">(d, x) }""",
@@ -96,15 +98,29 @@ def test_a_divisor_that_could_be_something_else_is_refused(old, tmp_path):
     assert f'with the constant "c": {old} may have been worked out' in refusal
 
 
+def test_a_sum_along_a_size_of_one_needs_a_divisor_that_follows_it(tmp_path):
+    def at_one(name):
+        return attempt(traced(UNRELATED[name], 1, tmp_path), tmp_path, "batch,3,7")
+
+    assert "exporters drop a division by a size of 1" in at_one("a plain sum").refusal
+    assert at_one("a divisor that is read from the input").ok
+
+
+def test_a_window_that_covered_the_axis_is_refused(tmp_path):
+    source = traced("{ y = AveragePool<kernel_shape = [7]>(x) }", 2, tmp_path)
+    assert "its window is as large as that axis was" in attempt(source, tmp_path, "2,3,length").refusal
+    assert attempt(source, tmp_path, "batch,3,7").ok
+
+
 def test_a_factor_in_an_attribute_is_refused(tmp_path):
     source = traced("{ r = Flatten(x) y = Gemm<transA = 1, alpha = 0.2>(r, r) }", 5, tmp_path)
     assert "0.2 may have been worked out" in attempt(source, tmp_path, "batch,3,7").refusal
 
 
-@pytest.mark.parametrize("old", [1, 2, 5])
+@pytest.mark.parametrize("old", [2, 5])
 @pytest.mark.parametrize("name", UNRELATED)
 def test_other_numbers_are_left(name, old, tmp_path):
-    body, x = UNRELATED[name].replace("OLD", str(old + 0.25 * (old == 1))), sample(9, 3, 7)
+    body, x = UNRELATED[name].replace("OLD", str(old)), sample(9, 3, 7)
     freed = exported(traced(body, old, tmp_path), tmp_path, "batch,3,7")
     assert_same(run(freed, x), run(traced(body, 9, tmp_path), x))
 

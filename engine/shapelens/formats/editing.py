@@ -66,6 +66,10 @@ class Editor(ABC):
     def fraction(self, top: str | int, bottom: str | int, like: Tensor | Scalar) -> str:
         """One size over another, as a single number of the kind and dtype of `like`."""
 
+    def column_up_to(self, size: str) -> str:
+        """The int64 numbers below the size, in the shape [size, 1]. A `LookupError` where no operator gives them."""
+        raise LookupError(size)
+
     def as_size(self, item: str | int) -> str:
         return self.number(item) if isinstance(item, int) else item
 

@@ -50,7 +50,7 @@ def baked_sizes(analysis: Analysis) -> list[Baked]:
 
 def _followed(rewrite: Rewrite) -> Iterator[tuple[Place | None, Dim]]:
     """The formulas that take the place of numbers, each with where its number is listed, if it is."""
-    if rewrite.kind in ("reshape", "tile"):
+    if rewrite.kind in ("reshape", "tile", "range"):
         return ((None, size) for size in rewrite.sizes if not isinstance(size, int))
     listed = [(place, number) for place, number in numbers_in(rewrite.before) if place.is_element]
     # A 0 or a -1 is no size, but asks the node to work one out.

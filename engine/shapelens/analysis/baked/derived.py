@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from shapelens.analysis.baked.contents import Contents
 from shapelens.analysis.baked.counts import may_follow
-from shapelens.analysis.baked.findings import Findings, Rewrite
+from shapelens.analysis.baked.findings import Findings, Obstacle, Rewrite
 from shapelens.analysis.baked.marks import (
     Marks,
     Number,
@@ -29,15 +29,16 @@ from shapelens.analysis.baked.sizes import Freed
 from shapelens.analysis.result import Analysis
 from shapelens.analysis.trace import Activation, Outcome, Site
 from shapelens.ir.graph import Function, Node
-from shapelens.ir.values import UNKNOWN
+from shapelens.ir.values import UNKNOWN, Shape
 from shapelens.nesting import run_nested
 from shapelens.rules import control
 from shapelens.rules.math import elements, reduction
 from shapelens.rules.table import CONTROL, PLUMBING
-from shapelens.symbolic import Symbol
+from shapelens.symbolic import Symbol, symbols_of
 
 _MAX_VISITS = 16
 """Of one function with the same arguments. A recursion could bring it new marks for ever."""
+_NO_DIVISOR = "it sums along that axis, and exporters drop a division by a size of 1; export the model at a larger size"
 _COUNT_BLIND = (elements.MINIMUM, elements.MAXIMUM, elements.AND, elements.OR)
 
 Walk: TypeAlias = Generator[Any, Any, Marks]
@@ -47,8 +48,7 @@ def find_derived(analysis: Analysis, old: Mapping[Symbol, int]) -> Findings:
     """For a model whose shapes already follow these symbols."""
     search = _Search(analysis, Freed(old))
     run_nested(search.enter(analysis.root, ()))
-    for number in search.scaling.unconfirmed.values():
-        search.scaling.refuse(number)
+    search.findings.obstacle = search.findings.obstacle or next(iter(search.scaling.doubts.values()), None)
     return search.findings
 
 
@@ -107,7 +107,9 @@ class _Search:
 
     def _passed(self, node: Node, marks: Marks) -> Marks:
         family = self._table.family(node.op)
-        if family in ("layout", "quantisation", "indexing") or self._table.rule_of(node.op) is control.identity:
+        if family == "indexing":
+            return self._marks_of(node.inputs[:1])
+        if family in ("layout", "quantisation") or self._table.rule_of(node.op) is control.identity:
             return marks
         return blurred(marks if family in (PLUMBING, CONTROL) else totals_in(marks) if family == "activation" else ())
 
@@ -119,15 +121,29 @@ class _Search:
             for number in (*numbers, *(Number(node, "", each, abs(each)) for each in own)):
                 if number.factor <= 1 and may_follow(self._freed, total, number):
                     self.scaling.refuse(number)
+        result = dims_of(outcome.results[0])
+        if total and total.kind == "sum" and (ones := self._were_one(without(total.summed, result))):
+            self.scaling.doubts[node] = Obstacle(ones, node, _NO_DIVISOR)
+            total = total._replace(doubted=node)
         if self._table.family(node.op) != "reduction":
             # Attention's result keeps the axis that it sums along, and would mark all the layers that follow.
-            result = dims_of(outcome.results[0])
             gone = [each for each in earlier if (moving := each.moving(self._freed)) and moving.isdisjoint(result)]
             return latest((*blurred(each for each in gone if each.kind != "mean"), *filter(None, [total])))
         if total is None:
             return blurred(marks)
-        joined = [total._replace(summed=each.summed + total.summed) for each in earlier if each.kind == total.kind]
+        joined = [
+            total._replace(summed=each.summed + total.summed, doubted=total.doubted or each.doubted)
+            for each in earlier
+            if each.kind == total.kind
+        ]
         return latest((*numbers, *(each for each in earlier if each.kind != total.kind), *(joined or [total])))
+
+    def _were_one(self, sizes: Shape) -> list[Symbol]:
+        return [
+            each
+            for each, was in self._freed.old.items()
+            if was == 1 and any(each in symbols_of(size) for size in sizes)
+        ]
 
     def _total(self, node: Node, outcome: Outcome) -> Total | None:
         family, operation = self._table.family(node.op), self._runs.operation(node, outcome.operands)

@@ -13,8 +13,9 @@ from shapelens.ir.values import Value
 from shapelens.rules.arguments import Values
 from shapelens.symbolic import Dim, Symbol
 
-Kind: TypeAlias = Literal["sizes", "copies", "reshape", "tile", "number"]
-"""`copies` are the sizes of a node that only repeats its operand. A `number` is the first size over the second."""
+Kind: TypeAlias = Literal["sizes", "copies", "reshape", "tile", "range", "number"]
+"""`copies` are the sizes of a node that only repeats its operand. A `range` is a column that counts up to a size, and
+a `number` is the first size over the second."""
 
 _DIFFERS = "it would need another rewrite in each call or trip"
 _MENDED = "\0mended"
@@ -63,8 +64,8 @@ class Findings:
     has_news: bool = False
     """There are rewrites that the analysis at hand does not know of."""
 
-    def block(self, node: Node, reason: str, sizes: list[Symbol] | None = None, constant: str = "") -> None:
-        self.obstacle = self.obstacle or Obstacle(sizes or self.sizes, node, reason, constant)
+    def block(self, node: Node, reason: str, sizes: list[Symbol] | None = None) -> None:
+        self.obstacle = self.obstacle or Obstacle(sizes or self.sizes, node, reason)
 
     def add(self, function: Function, rewrites: Iterable[Rewrite]) -> None:
         for rewrite in rewrites:

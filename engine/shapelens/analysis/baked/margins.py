@@ -1,8 +1,10 @@
-"""Padding to a multiple is worked out from the size, and a trace keeps only the amount, at the end of the axis."""
+"""Padding to a multiple, and a window over a whole axis, are worked out from the size. A trace keeps the number."""
 
 from __future__ import annotations
 
+from shapelens.analysis.baked.marks import dims_of
 from shapelens.analysis.baked.runs import Runs
+from shapelens.analysis.baked.sizes import Freed
 from shapelens.analysis.markers import numbers_in
 from shapelens.ir.graph import Node
 from shapelens.ir.values import UNKNOWN, Shape, Tensor, Value
@@ -12,13 +14,28 @@ from shapelens.symbolic import Dim
 
 
 def filled_up(runs: Runs, node: Node, operands: Values) -> list[Dim]:
-    """The sizes of the first operand that the node seems to pad in that way."""
+    """The sizes of the first operand that the node seems to pad to a multiple, at their end."""
     x = operands[0]
     if not isinstance(x, Tensor) or x.dims is None:
         return []
     if runs.table.rule_of(node.op) in (pad_axes, pad_last_axes):
         return _by_margins(runs, node, operands, x.dims)
-    return _by_window(runs, node, operands, x.dims) if runs.table.family(node.op) in ("convolution", "pooling") else []
+    return _by_window(runs, node, operands) if runs.table.family(node.op) in ("convolution", "pooling") else []
+
+
+def spanned(runs: Runs, freed: Freed, node: Node, operands: Values) -> list[Dim]:
+    """The sizes of the first operand that one pooling window covered. Windows of 2 and 3 do so by chance."""
+    if runs.table.family(node.op) != "pooling":
+        return []
+    spatial, kernel = _spatial(runs, node, operands), _numbers(runs.argument(node, operands, "kernel") or UNKNOWN)
+    windows = kernel * len(spatial) if len(kernel) == 1 else kernel
+    pairs = zip(reversed(spatial), reversed(windows), strict=False)
+    return [size for size, window in pairs if freed.at(size) == window > 3]
+
+
+def _spatial(runs: Runs, node: Node, operands: Values) -> Shape:
+    dims = dims_of(operands[0])
+    return dims[1:-1] if runs.is_set(node, operands, "channels_last") else dims[2:]
 
 
 def _by_margins(runs: Runs, node: Node, operands: Values, dims: Shape) -> list[Dim]:
@@ -32,10 +49,10 @@ def _by_margins(runs: Runs, node: Node, operands: Values, dims: Shape) -> list[D
     return [size for size, now in zip(dims, padded, strict=False) if now - size in ends]
 
 
-def _by_window(runs: Runs, node: Node, operands: Values, dims: Shape) -> list[Dim]:
+def _by_window(runs: Runs, node: Node, operands: Values) -> list[Dim]:
     """Exporters fuse the margin into the strided window that follows it."""
     pads, strides = (_numbers(runs.argument(node, operands, name) or UNKNOWN) for name in ("pads", "strides"))
-    spatial = dims[1:-1] if runs.is_set(node, operands, "channels_last") else dims[2:]
+    spatial = _spatial(runs, node, operands)
     if max(strides, default=1) == 1 or len(pads) != 2 * len(spatial):
         return []
     return [size for size, before, after in zip(spatial, pads[::2], pads[1::2], strict=True) if after > before]

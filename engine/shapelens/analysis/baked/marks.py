@@ -23,8 +23,8 @@ class Total(NamedTuple):
     """The operand's other sizes."""
     is_plain: bool = True
     """It has only been scaled, moved about or added to other totals."""
-    undone_by: Node | None = None
-    """The node that made a sum of a mean, as the first step of a variance's correction does."""
+    doubted: Node | None = None
+    """A node on its way that can be trusted only if a division by the count follows."""
 
     def moving(self, freed: Freed) -> set[Dim]:
         return set(filter(freed.moves, self.summed))

@@ -5,21 +5,24 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shapelens.analysis.baked.findings import Way
-from shapelens.analysis.baked.margins import filled_up
+from shapelens.analysis.baked.margins import filled_up, spanned
+from shapelens.analysis.baked.marks import dims_of
 from shapelens.analysis.baked.placement import Merged
 from shapelens.analysis.baked.runs import Runs
 from shapelens.analysis.baked.sizes import Freed
-from shapelens.analysis.baked.tiling import JOINS
+from shapelens.analysis.baked.tiling import ALONG_ONE_AXIS, JOINS
 from shapelens.analysis.trace import Outcome
 from shapelens.ir.traversal import tensors_in
-from shapelens.ir.values import Items, Scalar, Tensor, Value
+from shapelens.ir.values import UNKNOWN, Items, Scalar, Tensor, Value
 from shapelens.rules.arguments import Values
 from shapelens.rules.indexing import scattering
+from shapelens.rules.indexing.gathering import gather_nd
 from shapelens.rules.table import PLUMBING
 from shapelens.symbolic import Dim, Symbol, symbols_of
 
 _PICKS = "it picks items by numbers that may have been made for the old size"
 _FILLS_UP = "it pads the end of that axis by an amount that may have been worked out for the old size"
+_SPANS = "its window is as large as that axis was, and may have been meant to cover it"
 _MIXES = "it would mix up items that were kept apart"
 
 
@@ -30,6 +33,7 @@ class Verdict(NamedTuple):
     unmet: tuple[list[Symbol], str] | None
     """The freed sizes that the node holds to their old values, and how."""
     filled_up: list[Dim]
+    spanned: list[Dim]
 
 
 class Judge:
@@ -45,7 +49,8 @@ class Judge:
             mixed = [each for each in sizes if 1 < _growth(freed, before, each) != _growth(freed, after, each)]
             unmet = ((held, need.describe()) for need in outcome.needs if (held := freed.blocked_by(need.condition)))
             padded = filled_up(self._runs, way.node, way.operands)
-            self._verdicts[outcome] = Verdict(outcome.results, mixed, next(unmet, None), padded)
+            covered = spanned(self._runs, freed, way.node, way.operands)
+            self._verdicts[outcome] = Verdict(outcome.results, mixed, next(unmet, None), padded, covered)
         return self._verdicts[outcome]
 
     def obstacle(self, way: Way, merged: Merged) -> tuple[list[Symbol], str] | None:
@@ -60,6 +65,12 @@ class Judge:
         was, family, rule = freed.old[size], self._runs.table.family(way.node.op), self._runs.table.rule_of(way.node.op)
         if any(size in symbols_of(each) for each in verdict.filled_up):
             return _FILLS_UP
+        if any(size in symbols_of(each) for each in verdict.spanned):
+            return _SPANS
+        if rule in ALONG_ONE_AXIS and (follows := self._keeps_places(way, size)) is not None:
+            return "" if follows else _PICKS
+        if rule is gather_nd and _counts_items(operands, size):
+            return ""
         if mixed and family in ("indexing", "layout") and rule not in JOINS:
             return _PICKS if was == 1 or any(_may_reach(was, each) for each in operands[1:]) else ""
         if not (mixed or family == "indexing"):
@@ -77,6 +88,21 @@ class Judge:
         results = _data(verdict.results)
         within_items = not holds_merged and all(each.dims == result.dims for each in growing for result in results)
         return _PICKS if rule in scattering.SCATTERS or (growing and not within_items) else ""
+
+    def _keeps_places(self, way: Way, size: Symbol) -> bool | None:
+        """On the axes that it does not index, a place stays itself. None if the size is on the one that it does."""
+        x, axis = dims_of(way.operands[0]), self._runs.axis(way.node, way.operands)
+        places = dims_of(self._runs.argument(way.node, way.operands, "indices") or (*way.operands, UNKNOWN)[1])
+        holding = [at for at, each in enumerate(x) if size in symbols_of(each)]
+        if axis is None or not holding or axis % len(x) in holding or len(places) != len(x):
+            return None
+        return all(self._freed.agree(x[at], places[at]) for at in holding)
+
+
+def _counts_items(operands: Values, size: Symbol) -> bool:
+    """Whether the indices begin with a column that counts through the first axis, and that axis is this size."""
+    columns = getattr(operands[-1], "columns", None)
+    return columns is not None and columns[0] == (0, size - 1) and dims_of(operands[0])[:1] == (size,)
 
 
 def _data(values: Values) -> list[Tensor]:

@@ -78,8 +78,11 @@ def reshape_options(runs: Runs, freed: Freed, node: Node, operands: Values, merg
     return options
 
 
-def size_options(freed: Freed, x: Value, listed: Value) -> list[Option]:
-    """For an operator that lists its result's sizes: an entry equal to an old size may have been that size."""
+def size_options(freed: Freed, x: Value, listed: Value, merged: Merged, *, repeats: bool) -> list[Option]:
+    """For an operator that lists its result's sizes: an entry equal to an old size may have been that size.
+
+    With `repeats`, the entries multiply the operand's sizes.
+    """
     try:
         entries = elements_in(listed)
     except Undecided:
@@ -93,7 +96,9 @@ def size_options(freed: Freed, x: Value, listed: Value) -> list[Option]:
     for size, own in zip(sizes, aligned, strict=True):
         # An axis that is broadcast may have been any size; but beside a batch of 1, a second 1 is just a 1.
         is_open = own == 1 and not (size == 1 and any(map(freed.moves, dims)))
-        candidates: list[Dim] = list(freed.old) if is_open else []
+        candidates: list[Dim] = [*freed.old, *merged] if is_open else []
+        if repeats and not is_open:
+            candidates = [each for each, was in freed.old.items() if was > 1]
         if freed.moves(own):
             # An upsampling lists a multiple of its input's size.
             was = freed.at(own) or 1

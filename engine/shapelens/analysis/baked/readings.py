@@ -27,8 +27,9 @@ class Reading:
     doubt: Node | None = None
 
     @property
-    def cost(self) -> tuple[int, int, int]:
-        return self.mixings, sum(each.kind == "tile" for each in self.rewrites), len(self.rewrites)
+    def cost(self) -> tuple[int, int, int, int]:
+        kinds = [each.kind for each in self.rewrites]
+        return self.mixings, kinds.count("range"), kinds.count("tile"), len(kinds)
 
 
 def distinct(readings: list[Reading], finished: list[str]) -> list[Reading]:

@@ -136,7 +136,11 @@ class _Call:
                 self._settle()
         self._settle()
         names = [*search.scopes.read_by([function.name]), *function.inputs][1:]
-        names += [rewrite.runs_as.inputs[0] for rewrite in self._settled if rewrite.position and rewrite.kind != "tile"]
+        names += [
+            rewrite.runs_as.inputs[0]
+            for rewrite in self._settled
+            if rewrite.position and rewrite.kind not in ("tile", "range")
+        ]
         self._findings.close(function, self._settled, {name: self._value(name) for name in names})
         return self._readings[0].merged
 

@@ -44,8 +44,9 @@ class Ways:
 
     def of(self, node: Node, operands: Values, merged: Merged, value_of: Callable[[str], Value]) -> list[Way]:
         """None at all for a reshape of unknown shapes."""
-        ways = self._with_sizes(node, operands, merged, value_of)
-        return [*ways, *self.tiling.in_advance(node, operands)] if ways else []
+        ways_for = functools.partial(self._with_sizes, node, merged=merged, value_of=value_of)
+        ways = ways_for(operands)
+        return [*ways, *self.tiling.in_advance(node, operands, ways_for)] if ways else []
 
     def _with_sizes(self, node: Node, operands: Values, merged: Merged, value_of: Callable[[str], Value]) -> list[Way]:
         runs, freed = self._runs, self._freed
@@ -56,9 +57,10 @@ class Ways:
         position = self._size_input(node.op)
         if position is None or position >= len(operands):
             return [Way(node, operands, (), placement.merged_by(runs, freed, node, operands, merged))]
-        is_filled = runs.table.rule_of(node.op) is creation.fill
-        options = placement.size_options(freed, UNKNOWN if is_filled else operands[0], operands[position])
-        kind: Kind = "copies" if runs.table.rule_of(node.op) in _COPYING else "sizes"
+        rule = runs.table.rule_of(node.op)
+        x = UNKNOWN if rule is creation.fill else operands[0]
+        options = placement.size_options(freed, x, operands[position], merged, repeats=rule is repeating.tile)
+        kind: Kind = "copies" if rule in _COPYING else "sizes"
         return [_way(node, node, operands, position, option, kind) for option in options]
 
     def _find_size_input(self, op: Operator) -> int | None:

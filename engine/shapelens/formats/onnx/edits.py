@@ -13,6 +13,7 @@ from shapelens.ir.values import Scalar, Tensor, Value
 from shapelens.types import FLOAT32, INT64
 
 _ARITHMETIC = {"+": "Add", "-": "Sub", "*": "Mul", "//": "Div", "%": "Mod"}
+_FIRST_OPSET_WITH_RANGE = 11
 
 
 class OnnxEditor(Editor):
@@ -46,7 +47,16 @@ class OnnxEditor(Editor):
             number = self.add(
                 "Div", *[self.add("Cast", self.as_size(each), to=id_of(FLOAT32)) for each in (number, bottom)]
             )
-        return self.add("Cast", self.add("Reshape", number, self.sizes([])), to=id_of(like.dtype or FLOAT32))
+        return self.add("Cast", self._scalar(number), to=id_of(like.dtype or FLOAT32))
+
+    def column_up_to(self, size: str) -> str:
+        if self.version < _FIRST_OPSET_WITH_RANGE:
+            raise LookupError(size)
+        numbers = self.add("Range", *map(self._scalar, (self.number(0), size, self.number(1))))
+        return self.add("Reshape", numbers, self.sizes([-1, 1]))
+
+    def _scalar(self, number: str) -> str:
+        return self.add("Reshape", number, self.sizes([]))
 
     def may_inline(self, function: Function) -> bool:
         """A local function has its own opsets."""

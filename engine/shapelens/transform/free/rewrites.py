@@ -72,21 +72,12 @@ def _rewritten(editor: Editor, function: Function, findings: Findings) -> Functi
     for original in function.nodes:
         node = original
         for rewrite in by_node.get(original, ()):
-            sizes, at = _as_written(model, rewrite), rewrite.position
             try:
-                built = [size if isinstance(size, int) else builder.size(str(size)) for size in sizes]
+                new = _new_input(editor, builder, rewrite)
             except LookupError:
-                reason = f"{_text(sizes)} cannot be computed from the inputs"
+                reason = f"{_text(_as_written(model, rewrite))} cannot be computed from the inputs"
                 raise blame(model, Obstacle(findings.sizes, node, reason)) from None
-            if rewrite.kind == "number" and isinstance(rewrite.before, Tensor | Scalar):
-                new = editor.fraction(built[0], built[1], rewrite.before)
-            else:
-                new = editor.sizes(built)
-            if rewrite.kind == "tile":
-                tiled = editor.add(CONSTANT, value=rewrite.single) if rewrite.single else node.inputs[at]
-                new = editor.add("Tile", tiled, new)
-            elif rewrite.kind == "reshape":
-                node = rewrite.runs_as
+            node, at = rewrite.runs_as if rewrite.kind == "reshape" else node, rewrite.position
             node = replace(node, inputs=(*node.inputs[:at], new, *node.inputs[at + 1 :]))
         nodes += [*editor.take_added(), node]
         for name in node.outputs:
@@ -94,11 +85,25 @@ def _rewritten(editor: Editor, function: Function, findings: Findings) -> Functi
     return replace(function, nodes=nodes)
 
 
+def _new_input(editor: Editor, builder: _SizeBuilder, rewrite: Rewrite) -> str:
+    sizes = [size if isinstance(size, int) else builder.size(str(size)) for size in _as_written(editor.model, rewrite)]
+    if rewrite.kind == "number" and isinstance(rewrite.before, Tensor | Scalar):
+        return editor.fraction(sizes[0], sizes[1], rewrite.before)
+    if rewrite.kind == "range":
+        return editor.column_up_to(editor.as_size(sizes[0]))
+    if rewrite.kind == "tile":
+        tiled = editor.add(CONSTANT, value=rewrite.single) if rewrite.single else rewrite.node.inputs[rewrite.position]
+        return editor.add("Tile", tiled, editor.sizes(sizes))
+    return editor.sizes(sizes)
+
+
 def _change(rewrite: Rewrite, sizes: tuple[Dim, ...]) -> str:
     if rewrite.kind == "tile":
         return f"{'held equal items, and one' if rewrite.single else ''} is now repeated {_text(sizes)} times".lstrip()
     if rewrite.kind == "reshape":
         return f"named every element in order, so the node is now a Reshape to {_text(sizes)}"
+    if rewrite.kind == "range":
+        return f"numbered the items, and now counts up to {sizes[0]}"
     if rewrite.kind == "number":
         top, bottom = (str(size) if str(size).removeprefix("-").isalnum() else f"({size})" for size in sizes)
         return f"was {elements_in(rewrite.before)[0]:g} and is now {sizes[0] if sizes[1] == 1 else f'{top}/{bottom}'}"
