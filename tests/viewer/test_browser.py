@@ -208,17 +208,22 @@ def test_the_value_of_a_lite_input_decides_a_shape(server, visit, tmp_path):
 
 def test_a_branch_beside_the_first_failure_fails_too(server, visit, tmp_path):
     text = """<ir_version: 9, opset_import: ["" : 17]>
-        branches (float[n,6] x, float[m,6] a, float[5,6] b) => (float[n,12] y, float[n,6] z) {
+        branches (float[n,6] x, float[m,6] a, float[5,6] b) => (float[n,12] y, float[n,6] z, float[n,6] out) {
             y = Concat<axis=1>(x, a)
             z = Mul(x, b)
+            same = Sub(x, b)
+            out = Add(same, b)
         }"""
     onnx.save(onnx.parser.parse_model(text), tmp_path / "branches.onnx")
     viewer = visit(server.push(tmp_path / "branches.onnx")["url"])
     viewer.tab("Inputs")
     viewer.panel.get_by_role("spinbutton", name="n", exact=True).fill("7")
     viewer.panel.get_by_role("spinbutton", name="m", exact=True).fill("3")
-    for title in ("Concat", "Mul"):
+    for title in ("Concat", "Mul", "Sub"):
         expect(viewer.row(title).get_by_label("fails")).to_be_visible()
+    expect(viewer.row("Add")).to_have_attribute("data-faded", "true")
+    viewer.tab("Problems 3")
+    expect(viewer.panel).to_contain_text("the same of the sizes as Mul")
 
 
 def test_only_back_can_undo_an_edit_that_is_being_analysed(view):
@@ -265,6 +270,18 @@ def test_a_mask_that_is_broadcast_one_way_slides_along_and_ties(view):
     viewer.button("Formulas").click()
     viewer.button("Tie sizes").click()
     expect(viewer.row("mask")).to_have_text("mask f32 batch×seq")
+
+
+def test_a_mask_over_the_cache_follows_the_sliders(view):
+    viewer = view("mindir/net_llama")
+    viewer.size("tokens_seq").fill("5")
+    viewer.size("past_keys_3").fill("20")
+    expect(viewer.row("mask")).to_contain_text("1×1×5×25")
+    expect(viewer.verdict).to_be_hidden()
+    viewer.size("tokens_seq").fill("50")
+    viewer.button("tokens_seq = 44").click()
+    expect(viewer.row("mask")).to_contain_text("1×1×44×64")
+    expect(viewer.verdict).to_be_hidden()
 
 
 @pytest.mark.parametrize("name", UNETS)
@@ -352,6 +369,10 @@ def test_search_and_the_raw_graph(view):
         "/(/": "Invalid regular expression",
     }.items():
         expect(viewer.search(query)).to_contain_text(re.compile(f"^{found}"))
+    results = viewer.search("op:ReLU shape:32x8x28")
+    expect(results).to_contain_text(re.compile("^0 results"))
+    viewer.size("h").fill("64")
+    expect(results).to_contain_text(re.compile("^1 result"))
     viewer.search("")
     expect(viewer.rows.first).to_be_visible()
     expect(viewer.rows.filter(has_text="MakeTuple")).to_have_count(0)

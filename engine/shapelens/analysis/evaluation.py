@@ -36,13 +36,14 @@ class ShapeProgram(Program):
     def __init__(self, analysis: Analysis) -> None:
         super().__init__(analysis.symbols.values())
         self.analysis = analysis
-        self.requirements: dict[tuple[int, bool], Requirement] = {}
-        """The first requirement behind each check, by its `holds` and `warning`."""
+        self.requirements: dict[tuple[int, bool], list[Requirement]] = {}
+        """The requirements behind each check, by its `holds` and `warning`."""
         for each in analysis.requirements:
             key = self.add(condition := in_force(each)), each.warning
-            if condition is not True and key not in self.requirements:
-                self.requirements[key] = each
-                self.require(condition, each.node.key, each.message, each.details, warning=each.warning)
+            if condition is not True:
+                if key not in self.requirements:
+                    self.require(condition, each.node.key, each.message, each.details, warning=each.warning)
+                self.requirements.setdefault(key, []).append(each)
         for tie in analysis.ties:
             self.require(tie, message=f"the file declares {tie}, which runtimes do not check", warning=True)
 
@@ -116,9 +117,10 @@ class Evaluation:
         found = []
         errors = [check for check in self._failed if not check.warning]
         for check in (*errors[:1], *(check for check in self._failed if check.warning)):
-            if (each := self._program.requirements.get((check.holds, check.warning))) is None:
+            if (behind := self._program.requirements.get((check.holds, check.warning))) is None:
                 found.append(Problem("warning", check.message))
             else:
+                each = behind[0]
                 operands = tuple(map_value(operand, shown) for operand in each.operands)
                 severity: Any = "warning" if check.warning else "error"
                 found.append(Problem(severity, each.describe(shown), each.node, operands, each))

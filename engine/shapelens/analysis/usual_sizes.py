@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from shapelens.analysis.result import Analysis
 from shapelens.ir.values import Tensor
-from shapelens.symbolic import Dim, Origin, Symbol, any_of, eq, evaluate, ge, symbols_of
+from shapelens.symbolic import Dim, Origin, Symbol, any_of, eq, evaluate, ge, substitute, symbols_of
+from shapelens.symbolic.formulas import Sum, walk
 from shapelens.symbolic.program import Program
 from shapelens.symbolic.search import example
 
@@ -52,12 +53,15 @@ def starting_sizes(analysis: Analysis, program: Program, together: list[list[str
     batches = {str(dims[0]) for dims in shapes if len(dims) > 1} | {name for name in symbols if "batch" in name}
     batches.update(name for names in together if not batches.isdisjoint(names) for name in names)
     takes_images = all(len(dims) > 3 for dims in shapes[:1])
+    following = followers(analysis)
     tried = []
     for length in _IMAGE_SIDES if takes_images else _LENGTHS:
         usual = {name: 1 if name in batches else length for name in symbols}
         usual |= {name: _COUNT for name, each in symbols.items() if each.origin is Origin.VALUE}
         sizes = {name: _allowed(each, usual[name]) for name, each in symbols.items()}
-        _follow(analysis, program, sizes)
+        for name, formula in following.items():
+            with suppress(KeyError, ArithmeticError):
+                sizes[name] = evaluate(formula, sizes)
         if not any(check.condition is not False for check in program.failed(program.run(sizes))):
             return sizes
         tried.append(sizes)
@@ -72,15 +76,30 @@ def _allowed(symbol: Symbol, size: int) -> int:
     return int(min(max(size, symbol.low), symbol.high))
 
 
-def _follow(analysis: Analysis, program: Program, sizes: dict[str, int]) -> None:
-    """Sets the sizes that others decide: by the contract, or by being broadcast with a formula, as a mask's is."""
-    for name, each in analysis.symbols.items():
-        with suppress(KeyError, ArithmeticError):
-            sizes[name] = evaluate(analysis.contract.simplify(each), sizes)
-    results = program.run(sizes)
-    for op, *operands in program.steps:
-        if op == "broadcast":
-            wanted = max((results[at] or 0 for at in operands if program.steps[at][0] == "+"), default=0)
-            for step in (program.steps[at] for at in operands if wanted > 1):
-                if step[0] == "symbol" and program.symbols[step[1]].name in sizes:
-                    sizes[program.symbols[step[1]].name] = wanted
+def followers(analysis: Analysis) -> dict[str, Dim]:
+    """The sizes that others decide: by the contract, or as the sum that it lets a mask's length be."""
+    usual: dict[Symbol, Dim] = {}
+    later_first = list(reversed(analysis.symbols.values()))
+    for constraint in analysis.constraints:
+        with suppress(ArithmeticError):
+            whole = substitute(constraint, usual) if usual else constraint
+            for part in walk([whole]):
+                if part.kind == "==" and (solved := _solved(part.args[0], later_first, forced=part is whole)):
+                    usual = {each: substitute(size, solved) for each, size in usual.items()} | solved
+                    break
+    sizes = {name: analysis.contract.simplify(each) for name, each in analysis.symbols.items()}
+    sizes |= {name: substitute(size, usual) for name, size in sizes.items() if usual}
+    return {name: size for name, size in sizes.items() if size is not analysis.symbols[name]}
+
+
+def _solved(zero: Dim, symbols: list[Symbol], forced: bool) -> dict[Symbol, Dim]:
+    """One symbol as a sum of others or, where the equation has to hold, as another."""
+    involved = symbols_of(zero)
+    if any(each.origin is not Origin.INPUT for each in involved):
+        return {}
+    for each in filter(involved.__contains__, symbols):
+        for rest in (each - zero, each + zero):
+            adds = isinstance(rest, Sum) and len(rest.terms) > 1 and all(factor > 0 for _, factor in rest.terms)
+            if each not in symbols_of(rest) and (adds or (forced and isinstance(rest, Symbol))):
+                return {each: rest}
+    return {}

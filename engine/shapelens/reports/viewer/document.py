@@ -12,7 +12,7 @@ import orjson
 
 from shapelens.analysis import Analysis
 from shapelens.analysis.cost import CONVENTION, NONE
-from shapelens.analysis.usual_sizes import starting_sizes, ties
+from shapelens.analysis.usual_sizes import followers, starting_sizes, ties
 from shapelens.outline.inlining import sheet_of
 from shapelens.outline.rows import OPERATOR, PLUMBING, Group, Row, Sheet
 from shapelens.outline.scopes import Path as ScopePath
@@ -22,6 +22,7 @@ from shapelens.reports.viewer.groups import nest, outermost_first
 from shapelens.reports.viewer.kinds import Kinds
 from shapelens.reports.viewer.structure import Structure
 from shapelens.reports.viewer.types import Types
+from shapelens.symbolic import symbols_of
 
 if TYPE_CHECKING:
     from shapelens.comparison import Diff
@@ -133,7 +134,11 @@ class _Document:
             "sizes": list(dict.fromkeys([*analysis.symbols, *types.symbols])),
             "ties": together,
             "start": starting_sizes(analysis, program, together),
-            "checkNodes": [by_key.get(check.node, -1) for check in program.checks],
+            "followers": [
+                (name, program.add(size), sorted(each.name for each in symbols_of(size)))
+                for name, size in followers(analysis).items()
+            ],
+            "checkNodes": _check_nodes(analysis, by_key),
             "program": program.to_json(),
         }
 
@@ -151,6 +156,13 @@ class _Document:
                 "control" if group.frame else next(telling, max(inside, key=inside.__getitem__, default="other"))
             )
         return families
+
+
+def _check_nodes(analysis: Analysis, by_key: Mapping[str, int]) -> list[list[int]]:
+    """For each check, the nodes that need it to hold."""
+    program = analysis.program
+    behind = (program.requirements.get((check.holds, check.warning), ()) for check in program.checks)
+    return [list(dict.fromkeys(by_key.get(each.node.key, -1) for each in needs)) or [-1] for needs in behind]
 
 
 def _costs(analysis: Analysis, rows: list[Row]) -> dict[str, Any]:

@@ -108,11 +108,13 @@ export interface Head {
   /** Each size as it reads at legal sizes, with the step that computes it at any, or -1. */
   dims: [formula: string, step: number][];
   program: Program;
-  /** The node of each check, or -1. */
-  checkNodes: number[];
+  /** The nodes that need each check to hold, or -1. Its message is about the first. */
+  checkNodes: number[][];
   inputs: ModelInput[];
   /** Symbols that are broadcast together. */
   ties: string[][];
+  /** Symbols that others decide, such as a mask of `past + seq`, each with its formula's step and symbols. */
+  followers: [name: string, step: number, leaders: string[]][];
   contract: string[];
   problems: Problem[];
   /** The symbols that people can set, those of the inputs first. */

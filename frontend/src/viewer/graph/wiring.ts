@@ -120,13 +120,13 @@ export class Wiring {
     return items;
   }
 
-  /** The nodes that depend on any of these. */
+  /** The nodes that depend on any of these, which may be among them. */
   downstream(sources: Iterable<number>): Set<number> {
     const reached = new Uint8Array(this.graph.size);
     for (const node of sources) reached[node] = 1;
     const found = new Set<number>();
     for (let node = reached.indexOf(1); node !== NONE && node < this.graph.size; node++) {
-      if (reached[node] || !this.inputs[node].some((value) => reached[this.producer[value]])) continue;
+      if (!this.inputs[node].some((value) => reached[this.producer[value]])) continue;
       reached[node] = 1;
       found.add(node);
     }

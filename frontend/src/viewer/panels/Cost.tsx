@@ -54,15 +54,16 @@ function AgainstSize({ session: { head, graph, sizing } }: Props) {
   const step = head.cost?.total[metric === "flops" ? 1 : 2] ?? 0;
   const steps = useMemo(() => slice(head.program, [step]), [step]);
   const sizes = sizing.sizes.value;
-  const varied = graph.symbols.together(name);
+  const moved = useMemo(() => sizing.leader(name), [name]);
+  const varied = moved(sizes.get(name) ?? 0);
   // Sliding the plotted size leaves the curve as it is.
-  const others = [...sizes].filter(([other]) => !varied.includes(other)).join();
+  const others = [...sizes].filter(([other]) => !varied.has(other)).join();
   const known = useMemo(() => new Map<number, number | undefined>(), [step, name, others]);
   if (!symbol) return null;
 
   const amountAt = (value: number) => {
     if (!known.has(value)) {
-      const tried = new Map([...sizes, ...varied.map((each) => [each, value] as const)]);
+      const tried = new Map([...sizes, ...moved(value)]);
       known.set(value, amountOf(run(head.program, tried, steps)[step]));
     }
     return known.get(value);
@@ -100,7 +101,7 @@ function AgainstSize({ session: { head, graph, sizing } }: Props) {
             `${scaled(amounts[index] ?? 0, metric === "flops" ? "FLOP" : "B")} at ${name} = ${values[index]}`
           }
           ends={[String(values[0]), String(values.at(-1))]}
-          onPick={(index) => sizing.choose(varied, values[index])}
+          onPick={(index) => sizing.choose(moved(values[index]))}
         />
       ) : (
         <p class="muted">Set the sizes that depend on the data first, under Inputs.</p>

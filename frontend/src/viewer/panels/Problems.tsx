@@ -1,19 +1,27 @@
 import type { Problem } from "../document/types";
 import { messageOf } from "../program/program";
 import type { Session } from "../state/session";
+import type { Failure } from "../state/sizing";
 import { Lines, NodeLink, type Props, Some, usePromise } from "./common";
 import { Operand } from "./Values";
 
 const TONES = { error: "danger", warning: "warning", note: "" };
 
 /** What fails at the present sizes, and then what is wrong at any. */
-function problemsOf({ sizing, head }: Session): Problem[] {
-  const failures = [sizing.failure.value, sizing.warning.value].filter((failure) => failure !== undefined);
+function problemsOf({ sizing, reach, graph, head }: Session): Problem[] {
+  const failures = [...reach.failures.value, sizing.warning.value].filter((failure) => failure !== undefined);
+  const message = ({ check, node }: Failure) => {
+    const [first] = head.checkNodes[head.program.checks.indexOf(check)];
+    const text = messageOf(check, sizing.results.value);
+    return node === first || first < 0
+      ? text
+      : `It needs the same of the sizes as ${graph.kind(first).op}, where ${text}`;
+  };
   const present = failures.map(
     ({ check, node }): Problem => ({
       node,
       severity: check.warning ? "warning" : "error",
-      message: messageOf(check, sizing.results.value),
+      message: message({ check, node }),
     }),
   );
   return [...present, ...head.problems];

@@ -9,7 +9,7 @@ import { Problems } from "./Problems";
 
 export function SidePanel({ session }: Props) {
   const { head, store } = session;
-  const problems = head.problems.length + Number(Boolean(session.sizing.failure.value));
+  const problems = head.problems.length + session.reach.failures.value.length;
   const all: [id: string, label: string, panel: ComponentType<Props>, offered: unknown][] = [
     ["changes", "Changes", Changes, head.diff],
     ["details", "Details", Inspector, true],

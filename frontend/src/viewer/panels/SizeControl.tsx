@@ -1,3 +1,5 @@
+import { useMemo } from "preact/hooks";
+import { alone } from "../program/nearest";
 import type { SizeSymbol } from "../program/program";
 import type { Props } from "./common";
 
@@ -7,16 +9,17 @@ export function sliderRange({ low, high, divisor, remainder }: SizeSymbol, start
   return { min: Math.ceil((least - remainder) / divisor) * divisor + remainder, max: Math.min(high ?? reach, reach) };
 }
 
-/** With `leads`, it also sets the sizes that are used together with its own, which would fail if left behind. */
+/** With `leads`, it also sets the sizes that go with its own. */
 export function SizeControl({ session, symbol, leads }: Props & { symbol: SizeSymbol; leads?: boolean }) {
   const { sizing, graph } = session;
   const { name, divisor, low, high } = symbol;
-  const names = leads ? graph.symbols.together(name) : [name];
   const size = sizing.sizes.value.get(name);
+  const moved = useMemo(() => (leads ? sizing.leader(name) : alone(name)), [name, leads]);
+  const names = useMemo(() => [...moved(size ?? 1).keys()], [moved]);
   const hue = `var(--${graph.symbols.hue(name) ?? "text-muted"})`;
   const set = ({ currentTarget: field }: { currentTarget: HTMLInputElement }) => {
-    if (Number.isSafeInteger(field.valueAsNumber) && field.checkValidity()) sizing.choose(names, field.valueAsNumber);
-    else if (field.value === "" && symbol.origin === "data") sizing.choose(names, undefined);
+    if (Number.isSafeInteger(field.valueAsNumber) && field.checkValidity()) sizing.choose(moved(field.valueAsNumber));
+    else if (field.value === "" && symbol.origin === "data") sizing.choose([[name, undefined]]);
   };
   return (
     <div class="size-control" style={{ "--accent": hue }}>

@@ -1,8 +1,8 @@
 /** Above the graph, when the model stops: where, why, and the nearest sizes that work. */
 
 import { useEffect, useState } from "preact/hooks";
-import { nearestValues } from "../program/nearest";
-import { messageOf } from "../program/program";
+import { alone, type Move, nearestValues } from "../program/nearest";
+import { messageOf, type Sizes } from "../program/program";
 import type { Failure } from "../state/sizing";
 import { NodeLink, type Props } from "./common";
 
@@ -40,17 +40,26 @@ export function Verdict({ session }: Props) {
   );
 }
 
-function Nearest({ session: { sizing, head }, failure }: Props & { failure: Failure }) {
+function Nearest({ session: { sizing, head, graph }, failure }: Props & { failure: Failure }) {
   const sizes = sizing.sizes.value;
-  const [found, setFound] = useState<{ sizes: typeof sizes; offers: [string, number][] }>();
+  const [found, setFound] = useState<{ sizes: typeof sizes; offers: [label: string, sizes: Sizes][] }>();
   useEffect(() => {
     const timer = setTimeout(() => {
-      const offers = failure.check.symbols.slice(0, MOST_SYMBOLS).flatMap((symbol) => {
-        const { name } = head.program.symbols[symbol];
-        const values = sizes.has(name) ? nearestValues(head.program, sizes, symbol) : [];
-        return values.flatMap((value): [string, number][] => (value === undefined ? [] : [[name, value]]));
+      const { program } = head;
+      const offersBy = (moveOf: (name: string) => Move | undefined) =>
+        failure.check.symbols.slice(0, MOST_SYMBOLS).flatMap((symbol) => {
+          const { name } = program.symbols[symbol];
+          const move = sizes.has(name) && moveOf(name);
+          if (!move) return [];
+          const values = nearestValues(program, sizes, symbol, move).filter((value) => value !== undefined);
+          return values.map((value): [string, Sizes] => [`${name} = ${value}`, move(value)]);
+        });
+      const leads = (name: string) => graph.symbols.leading.some((each) => each.name === name);
+      const single = offersBy(alone);
+      setFound({
+        sizes,
+        offers: single.length ? single : offersBy((name) => (leads(name) ? sizing.leader(name) : undefined)),
       });
-      setFound({ sizes, offers });
     }, REST_MS);
     return () => clearTimeout(timer);
   }, [sizes]);
@@ -58,9 +67,9 @@ function Nearest({ session: { sizing, head }, failure }: Props & { failure: Fail
   if (!found.offers.length) return <span>No nearby value of one size mends it.</span>;
   return (
     <>
-      {found.offers.map(([name, value]) => (
-        <button type="button" key={name + value} class="button small" onClick={() => sizing.choose([name], value)}>
-          {name} = {value}
+      {found.offers.map(([label, moved]) => (
+        <button type="button" key={label} class="button small" onClick={() => sizing.choose(moved)}>
+          {label}
         </button>
       ))}
     </>

@@ -10,17 +10,27 @@ export function mayEqual({ low, high, divisor, remainder }: SizeSymbol, value: n
   return value >= (low ?? value) && value <= (high ?? value) && (value - remainder) % divisor === 0;
 }
 
-/** The closest values below and above the present one at which no check on the symbol fails. */
+/** The sizes that one value of a symbol sets. */
+export type Move = (value: number) => Sizes;
+
+export function alone(name: string): Move {
+  return (value) => new Map([[name, value]]);
+}
+
+/** The closest values below and above the present one at which no check on what they set fails. */
 export function nearestValues(
   program: Program,
   sizes: Sizes,
   symbol: number,
+  move = alone(program.symbols[symbol].name),
 ): [number | undefined, number | undefined] {
   const varied = program.symbols[symbol];
-  const relevant = program.checks.filter((check) => !check.warning && check.symbols.includes(symbol));
+  const start = sizes.get(varied.name) ?? 0;
+  const moved = move(start);
+  const isMoved = (each: number) => moved.has(program.symbols[each].name);
+  const relevant = program.checks.filter((check) => !check.warning && check.symbols.some(isMoved));
   const checks = [...new Set(relevant.map((check) => check.holds))];
   const steps = slice(program, checks);
-  const start = sizes.get(varied.name) ?? 0;
 
   const candidates = new Set<number>();
   const addAround = (centre: number, reach: number) => {
@@ -35,7 +45,8 @@ export function nearestValues(
 
   const tried = new Map(sizes);
   const works = (value: number) => {
-    const results = run(program, tried.set(varied.name, value), steps);
+    for (const [name, size] of move(value)) tried.set(name, size);
+    const results = run(program, tried, steps);
     return checks.every((check) => results[check] !== 0n);
   };
   return [

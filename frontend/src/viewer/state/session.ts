@@ -1,8 +1,8 @@
-import { computed } from "@preact/signals";
+import { computed, type ReadonlySignal } from "@preact/signals";
 import type { Parts } from "../document/loader";
 import type { Explanation, Memory, Request } from "../document/types";
 import { Graph, NONE } from "../graph/graph";
-import { search } from "../graph/search";
+import { matchingTypes, search } from "../graph/search";
 import { type Host, NEEDS_SERVER } from "../host";
 import { Costs } from "./costs";
 import { labelsOf, lookOf, markingOf } from "./look";
@@ -54,7 +54,10 @@ export class Session {
     this.reach = new Reach(this.navigator.folded, this.sizing.stops);
 
     const query = store.field("query");
-    this.hits = follow(() => (query.value.trim() ? this.find(query.value) : undefined), until);
+    const { results } = this.sizing;
+    // As text, so that a slider starts the search again only when other shapes match.
+    const types = computed(() => JSON.stringify(matchingTypes(this.graph, query.value, (step) => results.value[step])));
+    this.hits = follow(() => (query.value.trim() ? this.find(query.value, types) : undefined), until);
 
     const why = store.field("why");
     this.trail = follow(() => (why.value ? this.explain(why.value) : undefined), until);
@@ -83,12 +86,12 @@ export class Session {
     return jobs?.ask(this.head.request, question) ?? Promise.reject(new Error(NEEDS_SERVER));
   }
 
-  private async find(query: string): Promise<number[]> {
+  private async find(query: string, types: ReadonlySignal<string>): Promise<number[]> {
+    const matching = types.value;
     const details = await this.parts.allDetails();
-    // While the parts load, each key typed starts a search.
-    if (query !== this.store.view.peek().query) return [];
-    const results = this.sizing.results.peek();
-    return search(this.graph, details, query, (step) => results[step]);
+    // While the parts load, each key typed and each step of a slider may start a search.
+    if (query !== this.store.view.peek().query || matching !== types.peek()) return [];
+    return search(this.graph, details, query, JSON.parse(matching));
   }
 
   private async explain(why: [value: number, axis: number] | "failure"): Promise<Trail> {

@@ -1,8 +1,8 @@
 import { computed } from "@preact/signals";
 import type { Graph } from "../graph/graph";
 import { FORMULAS, type Numbers } from "../graph/shapes";
-import { mayEqual } from "../program/nearest";
-import { type Check, failed, run } from "../program/program";
+import { type Move, mayEqual } from "../program/nearest";
+import { type Check, failed, run, slice } from "../program/program";
 import type { Store } from "./store";
 
 export interface Failure {
@@ -20,17 +20,17 @@ export class Sizing {
   /** The first check that the sizes fail, which is where the model would stop, and the first warning. */
   readonly failure;
   readonly warning;
-  /** The nodes of all the checks that the sizes fail, in order. It is text, so that an equal list is no change. */
+  /** Every node whose check the sizes fail, in order, even one that the model stops before. */
   readonly stops;
 
   constructor(
-    graph: Graph,
+    private readonly graph: Graph,
     private readonly store: Store,
   ) {
     const { program, checkNodes } = graph.head;
     const chosen = store.field("sizes");
     const showsNumbers = store.field("numbers");
-    const failures = new Map(program.checks.map((check, index) => [check, { check, node: checkNodes[index] }]));
+    const failures = new Map(program.checks.map((check, index) => [check, { check, node: checkNodes[index][0] }]));
     this.start = new Map(Object.entries(graph.head.start));
     // The formulas hold only where a symbol keeps to what was assumed of it.
     const allowed = ([name, size]: [string, number]) =>
@@ -50,16 +50,39 @@ export class Sizing {
       });
     this.failure = first(false);
     this.warning = first(true);
+    // As text, so that an equal list is no change.
+    const broken = computed(() =>
+      JSON.stringify(failing.value.flatMap((check) => (check.warning ? [] : program.checks.indexOf(check)))),
+    );
     this.stops = computed(() =>
-      JSON.stringify(failing.value.filter((check) => !check.warning).map((check) => failures.get(check)?.node)),
+      (JSON.parse(broken.value) as number[]).flatMap((index) =>
+        checkNodes[index].map((node): Failure => ({ check: program.checks[index], node })),
+      ),
     );
   }
 
+  /** The sizes that a value of this symbol sets, which would fail if left behind: its own, its like and its followers. */
+  leader(name: string): Move {
+    const { head, symbols } = this.graph;
+    const names = symbols.together(name);
+    const followers = symbols.following(names);
+    const steps = slice(
+      head.program,
+      followers.map(([, step]) => step),
+    );
+    return (size) => {
+      const moved = new Map(names.map((each) => [each, size]));
+      const results = run(head.program, new Map([...this.sizes.peek(), ...moved]), steps);
+      for (const [each, step] of followers) if (results[step] !== undefined) moved.set(each, Number(results[step]));
+      return moved;
+    };
+  }
+
   /** Choosing a size turns the labels to numbers, so that its effect shows. */
-  choose(names: string[], size: number | undefined): void {
+  choose(chosen: Iterable<[name: string, size: number | undefined]>): void {
     const { sizes, why } = this.store.view.peek();
     const changed = { ...sizes };
-    for (const name of names) {
+    for (const [name, size] of chosen) {
       if (size === undefined) delete changed[name];
       else changed[name] = size;
     }
