@@ -33,16 +33,10 @@ class Outcomes:
         self._model = model
         self._fresh = fresh
         self._stored_shapes_apply = stored_shapes_apply
-        self._rows: dict[Operator, Row | None] = {}
         self._values: dict[object, Value] = {}
         self._extents: dict[int, tuple[Value, tuple[int, int]]] = {}
         self._most_nested = MAX_NESTED_VALUES
         self.known: dict[tuple[object, ...], Outcome] = {}
-
-    def row(self, op: Operator) -> Row | None:
-        if op not in self._rows:
-            self._rows[op] = self._model.operators.find(op)
-        return self._rows[op]
 
     def intern(self, value: Value) -> Value:
         if type(value) is Tensor or type(value) is Scalar:
@@ -71,7 +65,7 @@ class Outcomes:
         for operand in operands:
             if operand is NEVER:
                 return Outcome(operands, (NEVER,) * len(node.outputs))
-        row = self.row(node.op)
+        row = self._model.operators.find(node.op)
         if row is None:
             return self._without_rule(node, operands)
         ctx = Context(self._fresh.at(node), len(node.outputs))

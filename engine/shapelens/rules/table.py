@@ -122,6 +122,7 @@ class OperatorTable:
         self._package = package
         self._loaded = False
         self._rows: dict[str, list[Row]] = {}
+        self._found: dict[tuple[str, int], Row] = {}
         self._storage: dict[str, Storage] = {}
         self.packs_outputs = packs_outputs
         """Several results are one tuple, in a node's only output."""
@@ -137,6 +138,7 @@ class OperatorTable:
             names: str, rule: Rule, /, *, since: int = 0, pick: tuple[int, ...] | None = None, **arguments: object
         ) -> None:
             row = Row(rule, family, since, arguments, pick)
+            self._found.clear()
             for name in names.split():
                 self._rows.setdefault(name, []).append(row)
 
@@ -157,11 +159,17 @@ class OperatorTable:
 
     def find(self, op: Operator) -> Row | None:
         """The newest row that is not newer than the operator; among equals, the one bound last."""
+        key = op.full_name, op.version
+        if key in self._found:
+            return self._found[key]
         self.load()
         best = None
         for row in self._rows.get(op.full_name, ()):
             if row.since <= op.version and (best is None or row.since >= best.since):
                 best = row
+        # Names that have no row come from files, and would pile up.
+        if best is not None:
+            self._found[key] = best
         return best
 
     def rule_of(self, op: Operator) -> Rule | None:
