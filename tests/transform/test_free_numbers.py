@@ -34,13 +34,12 @@ REWRITTEN = {
     "a covariance of reshaped rows": """<int64[2] rows = {[[n * 3]], 7}, float c = {[[n * 3 - 1]]}> {
         r = Reshape(x, rows) g = Gemm<transA = 1>(r, r) y = Div(g, c) }""",
     "an Einsum": '<float c = {[[n]]}> { g = Einsum<equation = "bij,bik->jk">(x, x) y = Div(g, c) }',
-    "a divisor that has another use": f"""<float c = {{[[n]]}}> {{ {SUM} m = Div(s, c) top = ReduceMax(x, first)
-        y = Add(m, top) }}""",
 }
 REFUSED = {
     "a root": f"<float c = {{[[math.sqrt(n)]]}}> {{ {SUM} y = Div(s, c) }}",
     "a root that the model takes": f"""<float c = {{[[n]]}}, float half = {{0.5}}> {{
         {SUM} r = Pow(c, half) y = Div(s, r) }}""",
+    "a divisor with another use": f"<float c = {{[[n]]}}> {{ {SUM} m = Div(s, c) d = Div(x, c) y = Add(m, d) }}",
     "twice the size": f"<float c = {{[[2 * n]]}}> {{ {SUM} y = Div(s, c) }}",
     "before the sum": "<float c = {[[n]]}> { d = Div(x, c) t = Neg(d) y = ReduceSum(t, first) }",
     "before a product": """<float c = {[[1 / n]]}> { d = Mul(x, c) y = Einsum<equation = "bij,bik->jk">(d, x) }""",
@@ -65,6 +64,8 @@ UNRELATED = {
     "another factor": f"<float c = {{0.3}}> {{ {SUM} y = Mul(s, c) }}",
     "a sum along another axis": "<float c = {OLD}, int64[1] last = {2}> { s = ReduceSum(x, last) y = Div(s, c) }",
     "a mean": "<float c = {OLD}> { m = ReduceMean(x, first) t = Mul(m, m) half = Div(t, c) y = Add(half, c) }",
+    "an epsilon": f"<float c = {{0.000001}}> {{ {SUM} y = Add(s, c) }}",
+    "a sign": f"<float zero = {{0}}> {{ {SUM} up = Greater(s, zero) y = Cast<to = 1>(up) }}",
     "a maximum": "<float c = {OLD}> { m = ReduceMax(x, first) y = Div(m, c) }",
     "attention's scale": """<float c = {OLD}> { k = Transpose<perm = [0, 2, 1]>(x) s = MatMul(x, k) d = Div(s, c)
         p = Softmax(d) y = MatMul(p, x) }""",
@@ -103,6 +104,7 @@ def test_a_sum_along_a_size_of_one_needs_a_divisor_that_follows_it(tmp_path):
         return attempt(traced(UNRELATED[name], 1, tmp_path), tmp_path, "batch,3,7")
 
     assert "exporters drop a division by a size of 1" in at_one("a plain sum").refusal
+    assert at_one("a sign").ok
     assert at_one("a divisor that is read from the input").ok
 
 

@@ -44,6 +44,13 @@ def may_follow(freed: Freed, total: Total, number: Number) -> bool:
     return is_count(freed, total, number) or any(map(number.fits, _rarer_factors(freed, total)))
 
 
+def may_precede(freed: Freed, total: Total, number: Number) -> bool:
+    """The same for a factor of what is then summed. A half is too common there, unless the count was 2."""
+    if any(map(number.fits, EVERYDAY)):
+        return any(freed.moves(n) and number.fits(1 / (freed.at(n) or 1)) for n, _ in _counts(total))
+    return number.factor < 1 and may_follow(freed, total, number)
+
+
 def sole_meaning(freed: Freed, totals: list[Total], number: Number) -> Meaning | None:
     """None unless the number is a freed count in just one way, and could hardly be so by chance."""
     if any(map(number.fits, EVERYDAY)):

@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from shapelens.analysis.baked.contents import Contents
-from shapelens.analysis.baked.counts import may_follow
+from shapelens.analysis.baked.counts import may_precede
 from shapelens.analysis.baked.findings import Findings, Obstacle, Rewrite
 from shapelens.analysis.baked.marks import (
     Marks,
@@ -119,7 +119,7 @@ class _Search:
             # Gemm and its like have a factor of their own.
             own = [each for each in node.op.attributes.values() if isinstance(each, float) and each != 1]
             for number in (*numbers, *(Number(node, "", each, abs(each)) for each in own)):
-                if number.factor <= 1 and may_follow(self._freed, total, number):
+                if may_precede(self._freed, total, number):
                     self.scaling.refuse(number)
         result = dims_of(outcome.results[0])
         if total and total.kind == "sum" and (ones := self._were_one(without(total.summed, result))):

@@ -28,7 +28,7 @@ from shapelens.ir.traversal import symbols_in
 from shapelens.ir.values import Tensor
 from shapelens.rules.math.elements import ADD, DIVIDE, MULTIPLY, NEGATIVE, SUBTRACT, Operation
 from shapelens.symbolic import product
-from shapelens.types import FLOAT16
+from shapelens.types import BOOL, FLOAT16
 
 _HALF_PRECISION = 1e-3
 _SUSPECT = "{:g} may have been worked out from the old size; export the model with that dimension dynamic"
@@ -37,6 +37,7 @@ _SUSPECT = "{:g} may have been worked out from the old size; export the model wi
 class Scaling:
     def __init__(self, runs: Runs, freed: Freed, contents: Contents, findings: Findings) -> None:
         self._runs, self._freed, self._contents, self._findings = runs, freed, contents, findings
+        self._uses: dict[str, dict[bool, Number]] = {}
         self.doubts: dict[Node | None, Obstacle] = {}
         """What stands in the way unless the right division follows."""
 
@@ -58,6 +59,11 @@ class Scaling:
             if scales:
                 return self._scaled(number, at, operation is DIVIDE, outcome, marks)
             self._check_against(number, totals_in(marks))
+        if operation.gives is BOOL:
+            # No divisor changes a sign.
+            for total in totals_in(marks) if 0 in map(self._contents.number, node.inputs, outcome.operands) else ():
+                self.doubts.pop(total.doubted, None)
+            return (), None
         if operation is NEGATIVE:
             return marks, None
         if operation in (ADD, SUBTRACT) and all(map(totals_in, given[:2])):
@@ -104,7 +110,7 @@ class Scaling:
     def _check_against(self, number: Number, totals: list[Total]) -> None:
         """For a count that is compared with a total or taken from it, perhaps as a logarithm or a root's exponent."""
         value = number.factor
-        factors = () if value in EVERYDAY else (1 / value, value, math.exp(-value))
+        factors = [each for each in (1 / value, value, math.exp(-value)) if each < 0.9 and value not in EVERYDAY]
         # The error of a logarithm grows when it is undone.
         readings = [number._replace(factor=each, tolerance=number.tolerance * 10) for each in factors]
         if any(is_count(self._freed, total, each) for total in totals if total.kind != "mean" for each in readings):
@@ -115,6 +121,11 @@ class Scaling:
     ) -> tuple[Marks, Rewrite | None]:
         is_numerator = divides and not at
         totals = [each for each in totals_in(marks) if may_follow(self._freed, each, number)]
+        # A count that is also used where no sum shows it, as in a gradient, must not be rewritten in one place only.
+        uses = self._uses.setdefault(f"{number.factor:.5g}", {})
+        uses[bool(totals)] = number
+        if len(uses) > 1:
+            self.refuse(uses[False])
         if not totals:
             return blurred(totals_in(marks)) if is_numerator else latest((*marks, number)), None
         meaning, before = sole_meaning(self._freed, totals, number), outcome.operands[at]
