@@ -169,9 +169,13 @@ def test_a_large_scene_is_laid_out_in_a_worker_also_in_a_saved_page(visit, pushe
     assert len(viewer.page.workers) == len(saved.page.workers) == 1
 
 
-def test_a_wide_model_opens_legibly(view):
-    *_, zoom = view("mindir/net_bert").camera()
-    assert zoom >= 0.9
+@pytest.mark.parametrize(("name", "least_zoom"), [("mindir/net_bert", 0.9), ("mindir/net_llama", 0.74)])
+def test_a_wide_model_opens_whole_and_legibly(view, name, least_zoom, tmp_path):
+    viewer = view(name)
+    middle, _, zoom = viewer.camera()
+    assert zoom >= least_zoom
+    half = viewer.canvas.bounding_box()["width"] / 2
+    assert all(abs(x - middle) * zoom < half for _, x, _ in viewer.drawn_texts(tmp_path))
 
 
 @pytest.mark.parametrize("name", UNETS)

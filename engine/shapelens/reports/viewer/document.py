@@ -13,6 +13,7 @@ import orjson
 from shapelens.analysis import Analysis
 from shapelens.analysis.cost import CONVENTION, NONE
 from shapelens.analysis.usual_sizes import followers, starting_sizes, ties
+from shapelens.ir.traversal import ordered_symbols
 from shapelens.outline.inlining import sheet_of
 from shapelens.outline.rows import OPERATOR, PLUMBING, Group, Row, Sheet
 from shapelens.outline.scopes import Path as ScopePath
@@ -95,6 +96,8 @@ class _Document:
         rows, program = sheet.rows, analysis.program
         by_key = {row.node.key: row.index for row in rows if row.node and row.analysis is analysis}
         together = ties(analysis, program)
+        in_outputs = {each.name for each in ordered_symbols(analysis.outputs.values(), sizes_only=True)}
+        from_data = sorted(types.symbols, key=lambda name: name not in in_outputs)
         return {
             **findings(analysis, sheet, by_key),
             "nodesPerPart": NODES_PER_PART,
@@ -131,7 +134,7 @@ class _Document:
             },
             "types": types.table,
             "dims": list(types.dims),
-            "sizes": list(dict.fromkeys([*analysis.symbols, *types.symbols])),
+            "sizes": list(dict.fromkeys([*analysis.symbols, *from_data])),
             "ties": together,
             "start": starting_sizes(analysis, program, together),
             "followers": [

@@ -117,7 +117,7 @@ export interface Head {
   followers: [name: string, step: number, leaders: string[]][];
   contract: string[];
   problems: Problem[];
-  /** The symbols that people can set, those of the inputs first. */
+  /** The symbols that people can set, those of the inputs first and then those of the outputs. */
   sizes: string[];
   /** Legal values for those of the inputs, where any were found. */
   start: Record<string, number>;

@@ -1,4 +1,4 @@
-import type { Scene } from "../graph/scene";
+import { contains, type Scene } from "../graph/scene";
 import type { Rect } from "../layout/types";
 
 /** The point of the scene at the middle of the canvas's top edge, so that a link shows the same at any window size. */
@@ -52,23 +52,31 @@ export function wholeScene({ width, height }: Scene, screen: Screen): Camera {
 export function opening(scene: Scene, screen: Screen): Camera {
   const whole = wholeScene(scene, screen);
   if (whole.zoom >= LEGIBLE_ZOOM) return whole;
-  const across = (left: number, right: number): Camera => {
-    const zoom = Math.min(Math.max(screen.width / (right - left), LEGIBLE_ZOOM), 1);
-    return { x: (left + right) / 2, y: Math.min(0, (scene.height - screen.height / zoom) / 2), zoom };
-  };
-  const room = screen.width / LEGIBLE_ZOOM;
-  if (scene.width <= room) return across(0, scene.width);
+  const { x, zoom } = beginning(scene, { x: 0, y: 0, width: scene.width, height: scene.height }, screen);
+  return { x, y: Math.min(0, (scene.height - screen.height / zoom) / 2), zoom };
+}
 
-  // Too wide: of the places along the top, the one that shows the most cards whole, and then the most labels.
+/** The top of a part of the scene: its whole width, or the stretch that shows the most cards whole, and then labels. */
+export function beginning(scene: Scene, part: Rect, screen: Screen): Camera {
+  const across = (left: number, right: number): Camera => ({
+    x: (left + right) / 2,
+    y: part.y - 2 * MARGIN,
+    zoom: Math.min(screen.width / (right - left), 1),
+  });
+  // Smaller text is a fair price for the whole width, the more so on a dense screen.
+  if (part.width * (devicePixelRatio > 1 ? 0.66 : 0.74) <= screen.width) return across(part.x, part.x + part.width);
+
+  const room = screen.width / LEGIBLE_ZOOM;
   const cards = scene.boxes.filter((box) => !box.open);
-  const top = [...cards, ...scene.edges.flatMap(({ label }) => label ?? [])].filter(({ y }) => y < screen.height);
+  const labels = scene.edges.flatMap(({ label }) => label ?? []);
+  const top = [...cards, ...labels].filter(({ x, y }) => contains(part, x, y) && y < part.y + screen.height);
   const worth = (rects: Rect[]) => rects.reduce((sum, rect) => sum + ("card" in rect ? top.length : 1), 0);
   let most: Rect[] = [];
   for (const { x: left } of top) {
     const within = top.filter(({ x, width }) => x >= left && x + width <= left + room - MARGIN);
     if (worth(within) > worth(most)) most = within;
   }
-  if (!most.length) return across(0, scene.width);
+  if (!most.length) return across(part.x, part.x + room);
   const [lefts, rights] = [most.map(({ x }) => x), most.map(({ x, width }) => x + width)];
   return across(Math.min(...lefts) - MARGIN / 2, Math.max(...rights) + MARGIN / 2);
 }

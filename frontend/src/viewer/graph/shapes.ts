@@ -8,7 +8,7 @@ export type Numbers = (step: number) => bigint | undefined;
 
 export const FORMULAS: Numbers = () => undefined;
 
-const LONGEST_ON_EDGE = 44;
+const LONGEST_ON_EDGE = 34;
 
 export function dimText(head: Head, dim: number, numbers: Numbers): string {
   const [formula, step] = head.dims[dim];

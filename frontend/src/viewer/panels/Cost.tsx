@@ -48,7 +48,9 @@ export function Cost({ session }: Props) {
 
 function AgainstSize({ session: { head, graph, sizing } }: Props) {
   const symbols = graph.symbols.leading;
-  const [name, setName] = useState(symbols[Math.min(1, symbols.length - 1)]?.name);
+  // The first size is usually the batch, whose curve is a line.
+  const [, second = symbols[0]] = symbols.filter(({ origin }) => origin !== "data");
+  const [name, setName] = useState(second?.name);
   const [metric, setMetric] = useState<"flops" | "memory">("flops");
   const symbol = symbols.find((each) => each.name === name);
   const step = head.cost?.total[metric === "flops" ? 1 : 2] ?? 0;

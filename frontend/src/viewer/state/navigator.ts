@@ -1,10 +1,10 @@
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import type { Parts } from "../document/loader";
-import { type Camera, opening, showing } from "../draw/camera";
+import { beginning, type Camera, DETAILS_ZOOM, opening, showing } from "../draw/camera";
 import type { Measure } from "../draw/text";
 import { firstScene } from "../graph/firstView";
 import type { Graph } from "../graph/graph";
-import { type Box, boxOf, buildScene, HEADER_HEIGHT, type Scene } from "../graph/scene";
+import { type Box, boxOf, buildScene, type Scene } from "../graph/scene";
 import { groupAround, type Item, Wiring } from "../graph/wiring";
 import type { Layouter } from "../layout/types";
 import type { Store } from "./store";
@@ -109,20 +109,24 @@ export class Navigator {
     return box;
   }
 
-  /** Opens a closed group or the first of a stack, or closes an open one. Its header stays where it is. */
+  /** Opens a closed group or the first of a stack, or closes an open one. Its header stays where it is, if there is room. */
   toggle(box: Box): void {
     const [id] = box.item.ids;
     const open = new Set(this.openGroups());
     if (!open.delete(id)) open.add(id);
     this.go({ open: [...open], selection: { what: "group", ids: [id] } }, (scene, camera) => {
       const now = boxOf(scene, "group", id);
+      const screen = this.store.screen.peek();
       if (!now) return;
+      // The middle of a frame that is wider than the view may hold nothing but wires.
+      const tooWide = now.open && camera.zoom >= DETAILS_ZOOM && now.width * camera.zoom > screen.width;
+      if (tooWide) return beginning(scene, now, screen);
       const held = {
         ...camera,
         x: camera.x + now.x + now.width / 2 - box.x - box.width / 2,
         y: camera.y + now.y - box.y,
       };
-      return showing({ ...now, height: HEADER_HEIGHT }, held, this.store.screen.peek(), 0);
+      return showing({ ...now, height: Math.min(now.height, screen.height / 2 / camera.zoom) }, held, screen, 0);
     });
   }
 
