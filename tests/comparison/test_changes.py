@@ -25,6 +25,24 @@ def graph(body, inputs="float[n, 4] x", outputs="float[] y"):
             ["LeakyRelu: alpha 0.01 → 0.1"],
             id="attribute",
         ),
+        pytest.param(
+            "k = Constant <value_float = 2.0> ()  a = Add (k, x)  y = Mul (a, x)",
+            "k = Constant <value_float = 2.0> ()  a = Add (x, k)  y = Mul (x, a)",
+            [],
+            id="terms and factors change places",
+        ),
+        pytest.param(
+            "a = Abs (x)  y = Sub (a, x)",
+            "a = Abs (x)  y = Sub (x, a)",
+            ["Sub: input 0 is connected elsewhere, input 1 is connected elsewhere"],
+            id="the sides of a difference change places",
+        ),
+        pytest.param(
+            "s = Shape (x)  a = Expand (x, s)  t = Shape (a)  y = Expand (a, t)",
+            "s = Constant <value_ints = [1, 4]> ()  a = Expand (x, s)  y = Expand (a, s)",
+            ["- 2 Shape", "2 Expand: input 1 computed by Shape → [1,4]"],
+            id="the same fold twice is one line",
+        ),
         pytest.param("y = Relu (x)", "y = Tanh (x)", ["Tanh: replaces Relu"], id="operator"),
         pytest.param(
             "k = Constant <value_float = 2.0> ()  y = Mul (x, k)",

@@ -118,3 +118,13 @@ def test_lite_weights_are_dequantised_before_they_are_compared(tmp_path):
     )
     assert lines(compared_files(plain, exact)) == ["MatMulFusion: float32 → int8"]
     assert lines(compared_files(exact, off)) == ["MatMulFusion: other weights (values off by 100%)"]
+
+
+def test_rotary_tables_are_no_layer_that_was_left_in_float(tmp_path):
+    text = """g (float[1, 2, 8] x, int64[1, 2] at) => (float[1, 2, 8] y) {
+        a = MatMul (x, dense)  y = com.microsoft.RotaryEmbedding (a, at, cos, sin) }"""
+    proto = parsed(text, domains=["com.microsoft"])
+    proto.graph.initializer.extend([floats("dense", 8, 8), floats("cos", 16, 4), floats("sin", 16, 4)])
+    source = save(tmp_path / "float.onnx", proto)
+    quantization.quantize_dynamic(source, tmp_path / "int8.onnx")
+    assert compared_files(source, tmp_path / "int8.onnx").precision.left == ()

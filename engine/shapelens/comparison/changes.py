@@ -14,6 +14,8 @@ from shapelens.comparison.view import Restored, View
 from shapelens.errors import ModelFileError
 from shapelens.ir.data import TensorData
 from shapelens.ir.graph import Attribute, Operator
+from shapelens.rules.math.arithmetic import apply
+from shapelens.rules.math.elements import ADD, MULTIPLY
 
 _SHOWN_AS = {OUTPUT: "Output", FUNCTION: "Function", PARAMETER: "Parameter"}
 
@@ -44,8 +46,10 @@ class Inspector:
             if any(precisions):
                 # Quantised operators have attributes of their own.
                 found = [detail for detail in found if None not in (detail.before, detail.after)]
-        operands = (old.operands, new.operands) if len(old.operands) == len(new.operands) else _kept(old, new)
-        for position, (one, other) in enumerate(zip_longest(*operands)):
+        olds, news = (old.operands, new.operands) if len(old.operands) == len(new.operands) else _kept(old, new)
+        if old.op == new.op and self._commutes(new) and _are_crossed(olds, news):
+            olds = olds[::-1]
+        for position, (one, other) in enumerate(zip_longest(olds, news)):
             if type(one) is Edge and type(other) is Edge:
                 if one.source.partner is other.source and one.path == other.path:
                     continue
@@ -62,6 +66,10 @@ class Inspector:
         if old.node and new.node and self.before.model.quantisation and self.after.model.quantisation:
             found += self.output_scales(old.node.outputs, new.node.outputs)
         return found
+
+    def _commutes(self, vertex: Vertex) -> bool:
+        row = self.after.model.operators.find(vertex.node.op) if vertex.node else None
+        return row is not None and row.rule is apply and row.arguments.get("operation") in (ADD, MULTIPLY)
 
     def operators(self, old: Operator, new: Operator) -> list[Detail]:
         if old.name != new.name:
@@ -95,7 +103,8 @@ class Inspector:
         if old is None and new is None:
             return None
         aspect: Aspect = "constant" if isinstance(old, Fixed) or isinstance(new, Fixed) else "wiring"
-        return Detail(aspect, f"input {position}", _operand_text(old, self.before), _operand_text(new, self.after))
+        texts = _operand_text(old, self.before, aspect), _operand_text(new, self.after, aspect)
+        return Detail(aspect, f"input {position}", *texts)
 
     def constants(self, old: Fixed, new: Fixed) -> Detail | None:
         one, other = old.value, new.value
@@ -169,11 +178,25 @@ def _kept(old: Vertex, new: Vertex) -> list[list[Operand]]:
     ]
 
 
+def _are_crossed(olds: list[Operand], news: list[Operand]) -> bool:
+    """Whether two operands only changed places, as a bias does from one exporter to another."""
+
+    def fits(old: Operand, new: Operand) -> bool:
+        if isinstance(old, Edge) and isinstance(new, Edge):
+            return old.source.partner is new.source and old.path == new.path
+        return type(old) is type(new)
+
+    return len(olds) == len(news) == 2 and all(map(fits, olds[::-1], news)) and not all(map(fits, olds, news))
+
+
 def _attribute_text(attributes: dict[str, Attribute], name: str) -> str | None:
     return spell(attributes[name]) if name in attributes else None
 
 
-def _operand_text(operand: Operand, view: View) -> str | None:
+def _operand_text(operand: Operand, view: View, aspect: Aspect) -> str | None:
+    if isinstance(operand, Edge) and operand.source.node and aspect == "constant":
+        # The node's name would keep the same fold in each layer from being one line.
+        return f"computed by {operand.source.op}"
     if isinstance(operand, Edge):
         return name_of(operand.source, view) + "".join(f"#{index}" for index in operand.path if any(operand.path))
     return None if operand is None else spell(operand.value)

@@ -88,7 +88,9 @@ class _Matched:
         for vertex in self.new.vertices:
             if vertex.node is None or (vertex in self.changed and _changes_precision(self.changed[vertex])):
                 continue
-            constants = (each for each in vertex.operands if isinstance(each, Fixed))
+            storage = self.after.model.operators.storage(vertex.node.op)
+            learnt = (each for at, each in enumerate(vertex.operands) if not storage or at not in storage.derived)
+            constants = (each for each in learnt if isinstance(each, Fixed))
             for matrix in (each for each in constants if isinstance(each.value, TensorData)):
                 precision = precision_of(matrix, self.after)
                 if sum(size > 1 for size in matrix.value.shape) > 1 and "float" in precision:

@@ -227,7 +227,7 @@ def _file_rows(diff: Diff) -> list[tuple[str, ...]]:
         (detail.name.replace("_", " "), f"{detail.before or 'none'} → {detail.after or 'none'}")
         for detail in diff.metadata
     ]
-    if diff.precision:
+    if diff.precision and len(set(diff.precision.conversions)) > 1:
         rows.append(("nodes that only convert", "{:,} → {:,}".format(*diff.precision.conversions)))
     if diff.operators:
         rows.append(("operators", ", ".join(f"{op} {old:,} → {new:,}" for op, (old, new) in diff.operators.items())))
