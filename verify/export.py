@@ -146,8 +146,8 @@ CHECKS: dict[str, tuple[Callable[[Trial], None], list[str]]] = {
     "resized": (Trial.resized, ["mindir/net_unet*", "onnx/net_unet*"]),
     "baked": (Trial.baked, ["mindir/net_baked"]),
 }
-# These have no free batch to bake, or sum over it, which freeing refuses.
-LEFT_OUT = {"freed": ("mindir/net_baked", "mindir/net_detector", "mindir/net_gradient")}
+# These have no free batch to bake, or sum over it, or scale a gradient by it, which freeing refuses.
+LEFT_OUT = {"freed": ("mindir/net_baked", "mindir/net_detector", "mindir/net_gradient", "mindir/net_train_step")}
 
 
 def fault_of(check: str, name: str) -> str:

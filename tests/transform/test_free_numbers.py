@@ -114,6 +114,11 @@ def test_a_window_that_covered_the_axis_is_refused(tmp_path):
     assert attempt(source, tmp_path, "batch,3,7").ok
 
 
+def test_another_number_for_the_size_names_the_count(tmp_path):
+    result = attempt(traced(REWRITTEN["a divisor"], 5, tmp_path), tmp_path, "9,3,7")
+    assert ["= 5 baked in, and silently scales a sum wrongly" in note for note in result.notes] == [True]
+
+
 def test_a_factor_in_an_attribute_is_refused(tmp_path):
     source = traced("{ r = Flatten(x) y = Gemm<transA = 1, alpha = 0.2>(r, r) }", 5, tmp_path)
     assert "0.2 may have been worked out" in attempt(source, tmp_path, "batch,3,7").refusal

@@ -83,7 +83,7 @@ def _at_sizes(name: str, request: Request, model: Model, budget: Mapping[str, in
         )
     elif analysis.departs_from_file and (baked := [each for each in analysis.explanation.baked if each.silent]):
         constant = f'the constant "{model.label(baked[0].constant)}"'
-        yield Outcome(title, "failed", f"{constant} has {baked[0].number} baked in, and its -1 hides any other size")
+        yield Outcome(title, "failed", f"{constant} has {baked[0].number} baked in, and hides any other size")
     else:
         yield unless_unknown(title, analysis, "the model takes them")
     yield from _run_budgets(f" at {name}", analysis, budget)

@@ -48,6 +48,8 @@ def root_text(analysis: Analysis, link: Link) -> str:
 def baked_text(analysis: Analysis, baked: Baked) -> str:
     constant = f'the constant "{analysis.model.label(baked.constant)}"{_contents(analysis, baked.constant)}'
     text = f"{constant} of {node_text(analysis.model, baked.node)} has {baked.follows} = {baked.number} baked in"
+    if baked.is_count:
+        return f"{text}, and silently scales a sum wrongly at any other size"
     return f"{text}, and its -1 silently takes up any other size" if baked.silent else text
 
 

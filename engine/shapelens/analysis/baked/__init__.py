@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from shapelens.analysis.baked.derived import find_derived
 from shapelens.analysis.baked.findings import Rewrite
 from shapelens.analysis.baked.search import find_rewrites
 from shapelens.analysis.chain import chain_of
@@ -13,7 +14,7 @@ from shapelens.analysis.markers import Place, numbers_in
 from shapelens.analysis.provenance import Slot
 from shapelens.analysis.result import Analysis
 from shapelens.ir.graph import Node
-from shapelens.symbolic import Dim, substitute
+from shapelens.symbolic import Dim, Symbol, substitute
 
 
 class Baked(NamedTuple):
@@ -25,7 +26,9 @@ class Baked(NamedTuple):
     follows: Dim
     """What it would be had the size been left free."""
     silent: bool
-    """The node runs at other sizes too, since a -1 takes up the difference, and gives another shape than was meant."""
+    """The node runs at other sizes too, and gives something else than was meant."""
+    is_count: bool = False
+    """It scales a sum. Any other is silent since a -1 takes up the difference."""
 
 
 def baked_sizes(analysis: Analysis) -> list[Baked]:
@@ -45,7 +48,15 @@ def baked_sizes(analysis: Analysis) -> list[Baked]:
                     constant = next((slot.name for slot in roots), constant)
                 if isinstance(number := substitute(follows, old), int):
                     found.append(Baked(node, constant, number, follows, silent))
-    return found
+    return [*found, *_counts(analysis, old)]
+
+
+def _counts(analysis: Analysis, old: Mapping[Symbol, int]) -> Iterator[Baked]:
+    for rewrites in find_derived(analysis, old).rewrites.values():
+        for (node, at), rewrite in rewrites.items():
+            follows = next(size for size in rewrite.sizes if not isinstance(size, int))
+            if isinstance(number := substitute(follows, old), int):
+                yield Baked(node, node.inputs[at], number, follows, silent=True, is_count=True)
 
 
 def _followed(rewrite: Rewrite) -> Iterator[tuple[Place | None, Dim]]:

@@ -90,8 +90,9 @@ class Contents:
                 if not node or not node.inputs or self._runs.table.rule_of(node.op) not in _KEEP_NUMBERS:
                     break
                 name = node.inputs[0]
-            single = self.repeated_part(name, data.shape) if (data := self._data(name)) else None
-            elements = single and elements_of(single)
+            if (data := self._data(name)) and (content := _content(data)):
+                one = content[: len(content) // data.count]
+                elements = elements_of(TensorData(data.dtype, (), one)) if content == one * data.count else None
         first = elements[0] if elements and len(set(elements)) == 1 else None
         return first if isinstance(first, int | float) and math.isfinite(first) else None
 
@@ -118,11 +119,18 @@ class Contents:
         import numpy as np
 
         data = self._data(name)
-        if data is None or data.dtype is None or data.encoding != "raw" or not 0 < data.stored_bytes <= MAX_BYTES:
+        if data is None or (content := _content(data)) is None:
             return None
-        if data.dtype.bits < 8 or data.stored_bytes != data.dtype.bytes_for(data.count):
-            return None
-        try:
-            return np.frombuffer(b"".join(data.chunks()), np.uint8).reshape(*data.shape, -1)
-        except (ModelFileError, OSError):
-            return None
+        return np.frombuffer(content, np.uint8).reshape(*data.shape, -1)
+
+
+def _content(data: TensorData) -> bytes | None:
+    """None unless it is stored plainly, in whole bytes for each element, and is small enough to read."""
+    if data.dtype is None or data.encoding != "raw" or not 0 < data.stored_bytes <= MAX_BYTES:
+        return None
+    if data.dtype.bits < 8 or data.stored_bytes != data.dtype.bytes_for(data.count):
+        return None
+    try:
+        return b"".join(data.chunks())
+    except (ModelFileError, OSError):
+        return None
