@@ -10,6 +10,7 @@ from shapelens.rules.context import Context
 from shapelens.rules.elementwise import broadcast_shapes, padded
 from shapelens.rules.layout.parts import concat
 from shapelens.rules.math.elements import convert
+from shapelens.rules.ranks import require_rank
 from shapelens.symbolic import Condition, Dim, Truth, all_of, eq, ge, product, select, total
 from shapelens.types import BOOL, INT64, DType
 
@@ -38,6 +39,10 @@ def size_of(ctx: Context, x: Tensor, dtype: DType = INT64) -> Tensor:
 
 def size_number(ctx: Context, x: Tensor) -> Scalar:
     return Scalar(INT64, ctx.data_size() if x.dims is None else x.size)
+
+
+def first_size(ctx: Context, x: Tensor) -> Scalar:
+    return Scalar(INT64, ctx.data_size() if x.dims is None else require_rank(ctx, x, 1)[0])
 
 
 def rank_number(ctx: Context, x: Tensor) -> Scalar:

@@ -10,7 +10,13 @@ from tests.graphs import analysed, constant, function, model, result, spell
 
 n, h, w = map(symbol, "nhw")
 OLD = {"version": 200}
-KINDS = {"tuple_index_types": (15, 17, 0, 0, 0, 0, 0, 0)}
+
+
+def kinds(*entries):
+    return {"tuple_index_types": entries + (0,) * (8 - len(entries))}
+
+
+KINDS = kinds(15, 17)
 
 
 @pytest.mark.parametrize(
@@ -98,6 +104,17 @@ KINDS = {"tuple_index_types": (15, 17, 0, 0, 0, 0, 0, 0)}
             {"init_by_none": (1, 1, 1), **KINDS},
             "(int64[n]; (n; h); 0; n; 1; 1 if n == 0 else 0)",
         ),
+        ("array_len", ["n,h"], {}, "n"),
+        ("NormalizeDimIndex", ["n,h,w"], {"tuple_index_axis": 1, "expand_dims_cnt": 1, **kinds(9, 7)}, "3"),
+        ("NormalizeDimIndex", ["n"], {"tuple_index_axis": 1, "expand_dims_cnt": 1, **kinds(15, 7)}, "1"),
+        (
+            "EllipsisToSlice",
+            ["n,h,w", (1, 0), (2, 0), (1, -1)],
+            {"begin_mask": 4, "end_mask": 4, **kinds(17, 9, 15)},
+            "((1; 0; -1); (2; h; -w - 1); (1; 1; -1))",
+        ),
+        ("GetSqueezeSliceShape", ["1,h,w,1"], kinds(17, 9, 17), "(h; w)"),
+        ("GetSqueezeSliceShape", ["n,0,w"], kinds(9, 17, 15), "(n; 0)"),
     ],
 )
 def test_result(op, operands, options, expected):

@@ -69,6 +69,7 @@ SUM, NONE = 0, 2
         ("Qr", ["m,n", False], {}, "(m,min(m, n); min(m, n),n)"),
         ("RFFT2", ["b,h,w", None, (-2, -1), None], {}, "complex64[b,h,w//2 + 1]"),
         ("IRFFT", ["complex128[b,n]", None, -1, None], {}, "float64[b,2*n - 2]"),
+        ("FusedAdaFactor", [""] * 6 + ["3,4"] * 3 + ["3", "4", "1"], {}, "(3,4)"),
         ("Adam", ["3,4"] * 3 + [""] * 6 + ["3,4", U_MONAD], {}, "(3,4; 3,4; 3,4)"),
         ("SparseApplyMomentum", ["9,4", "9,4", "", "n,4", "int32[n]", ""], {}, "9,4"),
     ],

@@ -1,6 +1,6 @@
 from shapelens import types
 from shapelens.formats.mindir.operators import TABLE
-from shapelens.rules.elementwise import unary
+from shapelens.rules.gradients import of_each
 from shapelens.rules.math.optimisers import assign, overflow_flags, update
 from shapelens.rules.sources import Input, Inputs
 
@@ -11,7 +11,7 @@ bind("NPUAllocFloatStatus NPUClearFloatStatus NPUGetFloatStatus", overflow_flags
 bind("NPUClearFloatStatusV2 NPUGetFloatStatusV2", overflow_flags, dtype=types.INT32)
 bind("LambApplyOptimizerAssign", update, states=Inputs(0, 3), gradient=Input(0))
 bind("LambApplyWeightAssign", update, states=Inputs(4, 5), gradient=Input(3))
-bind("FusedAdaFactor FusedAdaFactorWithGlobalNorm", unary, x=Input(7))
+bind("FusedAdaFactor FusedAdaFactorWithGlobalNorm", of_each, operands=Inputs(7, 8))
 bind("FusedWeightScaleApplyMomentum", update, states=Inputs(2, 4), gradient=Input(5), results=1)
 
 # How many of the first inputs are states, where the gradient is, and how many states come out.

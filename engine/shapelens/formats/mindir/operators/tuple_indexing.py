@@ -136,6 +136,37 @@ def _value_shape(
     return Items((Scalar(INT64, extent), numbers(shape), Scalar(INT64, place)))
 
 
+def _new_axis_place(ctx: Context, x: Tensor, entry: int, kinds: Ints, added: int) -> Scalar:
+    """Where an entry's axis is once `added` new axes are in place."""
+    after_ellipsis = ELLIPSIS in kinds[: entry + 1]
+    return Scalar(INT64, entry + (_unnamed(ctx, x, kinds, added) - 1 if after_ellipsis else 0))
+
+
+def _full_slice(
+    ctx: Context, x: Tensor, starts: Dims, stops: Dims, steps: Dims, kinds: Ints, no_start: int, no_stop: int
+) -> Items:
+    """The starts, stops and steps on every axis. The masks count the ellipsis, and are used only after it."""
+    ctx.require(ELLIPSIS in kinds, "its index has no ellipsis")
+    place, count = kinds.index(ELLIPSIS), _unnamed(ctx, x, kinds, 0)
+    given = list(zip(starts, stops, steps, strict=True))
+    spans = given[:place] + [(0, size, 1) for size in x.shape[place : place + count]]
+    for entry, (start, stop, step) in enumerate(given[place:], place + 1):
+        size, forwards = x.shape[len(spans)], ge(step, 0)
+        start = select(forwards, 0, -1) if no_start >> entry & 1 else start
+        spans.append((start, select(forwards, size, -size - 1) if no_stop >> entry & 1 else stop, step))
+    return Items(tuple([numbers([span[part] for span in spans]) for part in range(3)]))
+
+
+def _without_picked(ctx: Context, x: Tensor, kinds: Ints) -> Items:
+    """A slice's shape without the axes that numbers picked.
+
+    After an ellipsis the kernel drops the next axis instead, and then cuts the shape to its due length.
+    """
+    count = _unnamed(ctx, x, kinds, 0)
+    picked = [at + count * (ELLIPSIS in kinds[:at]) for at, kind in enumerate(kinds) if kind == TENSOR]
+    return numbers([size for axis, size in enumerate(x.shape) if axis not in picked][: x.rank - len(picked)])
+
+
 KINDS = Attr("tuple_index_types", default=())
 ADDED = Attr("expand_dims_cnt", default=0)
 ENTRY: dict[str, Any] = {
@@ -148,6 +179,9 @@ ENTRY: dict[str, Any] = {
 bind = TABLE.binder("shape")
 bind("SliceToIndices", _slice_places, since=203, absent=Attr("init_by_none"), **ENTRY)
 bind("NormalizeTupleIndex", _places, origin=Attr("origin_index_type"), **ENTRY)
+bind("NormalizeDimIndex", _new_axis_place, entry=ENTRY["entry"], kinds=KINDS, added=ADDED)
+bind("EllipsisToSlice", _full_slice, since=203, kinds=KINDS, no_start=Attr("begin_mask"), no_stop=Attr("end_mask"))
+bind("GetSqueezeSliceShape", _without_picked, since=203, kinds=KINDS)
 bind(
     "GetTupleIndexInfo",
     _index_shapes,
