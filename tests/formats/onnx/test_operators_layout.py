@@ -49,6 +49,7 @@ END = 2**63 - 1
         ("Split", ["7"], {"outputs": 3}, "error: size 7 on axis 0 cannot be split into 3 equal parts"),
         ("Split", ["int64[3]=n,h,w", (1, 2)], {"outputs": 2}, "int64[1]=n; int64[2]=h,w"),
         ("Slice", ["n,t", (1,), (END,), (1,)], {}, "n,max(t - 1, 0)"),
+        ("Slice", ["n,3", "int64[k]", "int64[k]", "int64[1]=0"], {}, "?,3"),
         ("Slice", ["t", (-3,), (END,)], {}, "min(t, 3)"),
         ("Slice", ["t", (0,), (10**9,)], {}, "t"),
         ("Slice", ["3000000000", (1,), (10**9,)], {}, "999999999"),

@@ -26,6 +26,8 @@ PACKED = ["uint8[4,1,16]", "4"]
         ("MatMul", ["8", "b,8,4"], {}, "b,4"),
         ("MatMul", ["8", "8"], {}, "float32[]"),
         ("Gemm", ["8,n", "4,8", "4"], {"version": 13, "transA": 1, "transB": 1}, "n,4"),
+        ("Gemm", ["8", "8,4"], {"version": 13}, "1,4"),
+        ("Gemm", ["8", "1,4"], {"version": 13, "transA": 1}, "8,4"),
         ("Gemm", ["b,n,8", "8,4"], {"version": 29}, "b,n,4"),
         ("Einsum", ["b,n,8", "8,4"], {"equation": "...i, io -> ...o"}, "b,n,4"),
         ("Einsum", ["2,3", "2,4"], {"equation": "bz,ba"}, "4,3"),

@@ -87,7 +87,10 @@ def repeating_matmul(
 def gemm(
     ctx: Context, a: Tensor, b: Tensor, c: Tensor | None, transpose_a: bool, transpose_b: bool, any_rank: bool = False
 ) -> Tensor:
+    """ONNX Runtime takes a vector for a row."""
     strict(ctx, (a, b) if c is None else (a, b, c))
+    if a.dims is not None and a.rank == 1 and not any_rank:
+        a = a.with_shape((1, *a.dims))
     return matmul(ctx, a, b, transpose_a, transpose_b, c, ranks=(a.rank if any_rank else 2, 2))
 
 

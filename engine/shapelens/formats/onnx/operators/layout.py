@@ -2,6 +2,7 @@ from typing import Any
 
 from shapelens.formats.onnx.dtypes import dtype_of
 from shapelens.formats.onnx.operators import TABLE
+from shapelens.ir.values import Tensor, Value
 from shapelens.rules import elementwise
 from shapelens.rules.layout import (
     blocks,
@@ -15,10 +16,23 @@ from shapelens.rules.layout import (
     slicing,
     splitting,
 )
-from shapelens.rules.sources import Attr, Computed, Input, Inputs
+from shapelens.rules.sources import Attr, Computed, Input, Inputs, Operands, Source
 
 AXIS = Attr("axis")
 CODES: dict[str, Any] = {"axis": AXIS, "bits": Attr("bits"), "radix": Attr("radix"), "group": Attr("group_size")}
+
+
+def _one_for_each_axis(bounds: Source) -> Source:
+    """Bounds that were themselves sliced from data have a length that only the list of axes tells."""
+
+    def find(node: Operands) -> Value | None:
+        found, axes = bounds.find(node), Input(3).find(node)
+        if isinstance(found, Tensor) and isinstance(axes, Tensor) and found.dims and not isinstance(found.size, int):
+            return found.with_shape(axes.dims)
+        return found
+
+    return Computed(find)
+
 
 bind = TABLE.binder("layout")
 bind(
@@ -52,8 +66,8 @@ bind(
 bind(
     "Slice DynamicSlice",
     slicing.slice_axes,
-    starts=Input(1, "starts"),
-    stops=Input(2, "ends"),
+    starts=_one_for_each_axis(Input(1, "starts")),
+    stops=_one_for_each_axis(Input(2, "ends")),
     axes=Input(3, "axes"),
     steps=Input(4),
 )
