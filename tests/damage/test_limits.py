@@ -51,6 +51,8 @@ CASES = {
     "mindir cycle": ("has a cycle", REFUSED, make.mindir_graph, "z = ReLU y\ny = Add v0 z"),
     "lite cycle": ("a cycle", REFUSED, make.lite_graph, THREE, lite.node("Abs", [2], [1]), lite.node("Abs", [1], [2])),
     "onnx dangling": ("nothing in it defines", REFUSED, make.onnx_graph, "y = Add(x, z)"),
+    "onnx nameless input": ("without a name", REFUSED, make.onnx_text, 'g (float[1] "") => (float y) { y = Foo() }'),
+    "onnx nameless output": ("without a name", REFUSED, make.onnx_text, 'g (float[1] x) => (float "") { y = Abs(x) }'),
     "mindir dangling": ("does not define", REFUSED, make.mindir_graph, "y = Add v0 z"),
     "lite dangling": ("nothing computes it", REFUSED, make.lite_graph, THREE, lite.node("Abs", [1], [2])),
     "mindir out of scope": ("outside the graph", REFUSED, make.mindir, MAIN, ("f", "a", "b = Abs c"), SPARE),

@@ -146,6 +146,8 @@ class _Reader:
             inputs = [name for info in proto.input[:] if (name := info.name) not in tensors]
             outputs = [info.name for info in proto.output[:]]
             infos = [*proto.value_info[:], *proto.output[:], *proto.input[:]]
+        if depth == 0 and OMITTED in (*inputs, *outputs):
+            raise ModelFileError("The model has an input or output without a name; export it again.")
         nodes, in_order = self.nodes(proto.node[:], context, {OMITTED, *inputs, *tensors})
         space = NameSpace(self.define([*inputs, *tensors], nodes, depth), outer)
         own = space.own
