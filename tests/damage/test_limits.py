@@ -15,7 +15,7 @@ from tests.damage import extremes as make
 from tests.damage.commands import run, run_capped
 from tests.damage.extremes import HUGE, ints, scalar, steps
 from tests.formats.lite import files as lite
-from tests.formats.onnx.files import external, parsed, save
+from tests.formats.onnx.files import external, floats, parsed, save
 from tests.models import model_path
 
 REFUSED, REJECTED, ANSWERED = 2, 1, 0
@@ -162,6 +162,12 @@ def test_an_enormous_scope_is_costed(name, tmp_path):
     proto = parsed("g (float[2, 3] x) => (float[] y) { y = Relu(x) }")
     proto.graph.node[0].name = name
     assert run_capped("cost", save(tmp_path / "model", proto), "--json").report["total"]["flops"] == 6
+
+
+def test_a_weight_without_a_name_is_dropped(tmp_path):
+    proto = parsed('g (float[2] x) => (float[] y) { y = Clip(x, "", "") }')
+    proto.graph.initializer.append(floats("", 1))
+    assert not shapelens.load(save(tmp_path / "model", proto)).ir.weights
 
 
 def test_a_branch_without_its_graph_is_refused(tmp_path):

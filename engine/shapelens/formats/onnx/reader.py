@@ -142,6 +142,7 @@ class _Reader:
         else:
             tensors = {tensor.name: tensor for tensor in proto.initializer[:]}
             tensors.update((sparse.values.name, sparse) for sparse in proto.sparse_initializer[:])
+            tensors.pop(OMITTED, None)  # Nothing can read it, and runtimes drop it.
             # An initializer that is also an input is a default, and the model is analysed with its defaults.
             inputs = [name for info in proto.input[:] if (name := info.name) not in tensors]
             outputs = [info.name for info in proto.output[:]]
