@@ -9,6 +9,14 @@ from recipes import record_all
 # isort: split
 import lite
 
+SOURCES = Path(sys.argv[1]).parents[1] / "sources"
+_DYNAMIC = "[common_quant_param]\nquant_type=DYNAMIC_QUANT\nmin_quant_weight_size=0\nmin_quant_weight_channel=1\n"
+# name: (source, the converter's options)
+COMPRESSED = {
+    "albert_dynamic": ("albert", {"config": _DYNAMIC}),
+    "text_cnn_float16": ("text_cnn", {"weight_fp16": True}),
+}
+
 
 def at(shapes, dims):
     return [[dims.get(dim, dim) for dim in shape] for shape in shapes]
@@ -22,8 +30,9 @@ def runs(data, shapes, dims):
     return True
 
 
-def record_one(folder, source):
-    recipe, data = json.loads((source / "sizes.json").read_text()), lite.convert(source / "source.onnx")
+def record_one(folder, conversion):
+    source, options = SOURCES / conversion[0], conversion[1]
+    recipe, data = json.loads((source / "sizes.json").read_text()), lite.convert(source / "source.onnx", **options)
     graph, shapes = lite.read(data), recipe["shapes"]
     for place, index in enumerate(graph["inputIndex"]):
         if len(shapes[place]) == 4 and graph["allTensors"][index]["dims"][3] == shapes[place][1]:
@@ -35,4 +44,4 @@ def record_one(folder, source):
 
 
 if __name__ == "__main__":
-    record_all({path.name: path for path in sorted(Path(sys.argv[1]).parents[1].glob("sources/*"))}, record_one)
+    record_all({**{path.name: (path.name, {}) for path in sorted(SOURCES.glob("*"))}, **COMPRESSED}, record_one)

@@ -27,6 +27,7 @@ from shapelens.rules.context import Context
 from shapelens.rules.control import Call, Calling
 from shapelens.rules.joining import join
 from shapelens.rules.table import fitted
+from shapelens.types import FLOAT16
 
 MAX_TRIPS = 200
 """A loop whose condition stays decided runs this often, and is then solved or generalised like any other."""
@@ -143,6 +144,8 @@ class Interpreter:
             data = weight.data
             tensor = Tensor(data.dtype, data.shape) if weight.mutable else lift(data)
             assert isinstance(tensor, Tensor)
+            if weight.loaded_as:  # Quantised contents are not the numbers that they stand for.
+                tensor = Tensor(weight.loaded_as, data.shape, tensor.elements if data.dtype is FLOAT16 else None)
             if weight.layout:
                 tensor = Tensor(tensor.dtype, tensor.dims, tensor.elements, weight.layout)
             found = self.shared[name] = self.outcomes.intern(tensor)

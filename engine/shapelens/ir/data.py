@@ -95,3 +95,5 @@ class Weight:
     """The model or its caller may change the contents, so no shape may rest on them."""
     layout: str | None = None
     source: object = field(default=None, compare=False, repr=False)
+    loaded_as: DType | None = None
+    """The dtype that nodes get it in, where the runtime widens what is stored."""

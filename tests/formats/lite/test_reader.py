@@ -183,6 +183,39 @@ def test_quantisation_runs_along_the_output_channel(load):
     assert dict(model.quantisation) == {"1": Quantisation((0.5, 4.0), (1, 0), 8, axis=1)}
 
 
+@pytest.mark.parametrize(
+    ("table", "stored", "expected"),
+    [
+        (constant([[1, 2]] * 3, "float16"), "float32", "float32"),
+        (constant([[1, 2]] * 3, "float16"), "float16", "float16"),
+        (constant([[1, 2]] * 3, "int8", quantParams=[{}]), "float32", "float32"),
+        (constant([[1, 2]] * 3, "int8", quantParams=[{}]), "int8", "int8"),
+        (constant([[1, 2]] * 3, "int32", quantParams=[{}]), "float32", "int32"),
+    ],
+)
+def test_a_narrow_table_is_widened_unless_the_graph_is_narrow_too(load, table, stored, expected):
+    tensors = [tensor(5, dtype="int32"), table, constant([0], "int32"), tensor(dtype=stored)]
+    assert analyse(load(tensors, [node("Gather", [1, 0, 2], [3])])).tensors["3"].dtype.name == expected
+
+
+def test_float16_weights_join_float32_and_keep_their_contents(load):
+    tensors = [
+        tensor(1, 4, 4, 2),
+        constant([[[[1, 2]] * 4]], "float16"),
+        tensor(),
+        constant([2, 2], "float16"),
+        tensor(),
+    ]
+    nodes = [node("Concat", [1, 0], [2], axis=1), node("Resize", [2, 3], [4], format=1)]
+    assert analyse(load(tensors, nodes)).tensors["4"][:2] == (FLOAT32, (1, 10, 8, 2))
+
+
+@pytest.mark.parametrize(("quant_type", "expected"), [(5, "int8"), (6, "float32")])
+def test_a_dynamically_quantised_product_gives_float32(load, quant_type, expected):
+    product = {**node("MatMulFusion", [0, 0], [1]), "quantType": quant_type}
+    assert analyse(load([tensor(3, 3, dtype="int8"), tensor()], [product])).tensors["1"].dtype.name == expected
+
+
 def external(load, location):
     weight = tensor(2, externalData=[{"location": location, "offset": 4096, "length": 8}])
     return load([tensor(2), weight, tensor()], [node("AddFusion", [0, 1], [2])])

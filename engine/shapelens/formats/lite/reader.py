@@ -15,7 +15,7 @@ from shapelens.formats.lite.dtypes import TENSOR_LIST
 from shapelens.formats.lite.jumps import CLOSURE_OPERATORS, lower_jumps
 from shapelens.formats.lite.operators import TABLE
 from shapelens.formats.lite.primitives import operators_at
-from shapelens.formats.lite.quantisation import quantisations
+from shapelens.formats.lite.quantisation import mark_dynamic, mark_widened, quantisations
 from shapelens.formats.lite.schema import IDENTIFIER, enum_name
 from shapelens.formats.order import in_dependency_order, order_closures
 from shapelens.ir.data import Weight
@@ -83,6 +83,7 @@ class _Reader:
         model.files = (self.path, *self.data_files.found)
         model.missing_files = tuple(self.data_files.missing)
         model.quantisation = quantisations(model, self.tensors)
+        mark_widened(model, self.tensors)
         return model
 
     def metadata(self) -> dict[str, str]:
@@ -108,6 +109,7 @@ class _Reader:
         inputs, outputs = self.named(tables.values("inputIndex")), self.named(tables.values("outputIndex"))
         scopes = [name.rpartition("/")[0].strip("/") for name in names]
         nodes = list(map(Node, names, operators_at(self.buffer, primitives), inputs, outputs, scopes))
+        mark_dynamic(nodes, tables.column("quantType"))
         for node in [node for node in nodes if node.op.name == "PartialFusion"]:
             if not 0 <= (index := node.op.attributes["sub_graph_index"]) < len(self.function_names):
                 raise Damaged("it refers to a subgraph that it does not hold")

@@ -66,7 +66,14 @@ def matmul(
 
 
 def repeating_matmul(
-    ctx: Context, a: Tensor, b: Tensor, transpose_a: bool, transpose_b: bool, bias: Tensor | None, typing: Typing
+    ctx: Context,
+    a: Tensor,
+    b: Tensor,
+    transpose_a: bool,
+    transpose_b: bool,
+    bias: Tensor | None,
+    typing: Typing,
+    dtype: DType | None = None,
 ) -> Tensor:
     """On each batch axis the smaller operand is repeated, so its size need only divide the other's.
 
@@ -81,7 +88,7 @@ def repeating_matmul(
             divides = [eq(large % maximum(small, 1), 0) for large, small in ((left, right), (right, left))]
             ctx.require(any_of(*divides), "the batch sizes are {} and {}, and neither divides the other", left, right)
             a, b = a.with_size(a.rank + axis, size), b.with_size(b.rank + axis, size)
-    return matmul(ctx, a, b, transpose_a, transpose_b, bias, typing=typing)
+    return matmul(ctx, a, b, transpose_a, transpose_b, bias, typing=typing, dtype=dtype)
 
 
 def gemm(

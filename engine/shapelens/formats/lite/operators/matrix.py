@@ -13,6 +13,7 @@ bind(
     transpose_b=Attr("transpose_b"),
     bias=Input(2),
     typing=activation,
+    dtype=Attr("quant_type").via(lambda _: types.FLOAT32),
 )
 bind(
     "FullConnection",
