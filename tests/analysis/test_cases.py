@@ -5,10 +5,12 @@ import random
 
 import pytest
 
+from shapelens.analysis.explain import dimension_chain
 from shapelens.ir.graph import Functor
 from shapelens.symbolic import evaluate
 from tests.flow_graphs import branch, from_data, is_long, keep
 from tests.graphs import analysed, constant, function, model, needs, node, result, spell
+from tests.transform.running import from_text
 
 FLAT = constant("flat", (-1,))
 lift_up = function("lift_up(low) -> high", "high = ExpandDims low 0")
@@ -39,6 +41,25 @@ def test_a_node_that_fails_in_every_case_is_an_error():
 def test_branches_of_different_rank_are_kept_apart_unless_the_data_chooses(test, expected):
     analysis = run(*test, *branch("c", "lift_up x", "keep x"), FLAT, "y = Reshape out flat", x="n,3")
     assert spell(analysis.values["y"]) == expected
+
+
+def test_evaluation_picks_the_case():
+    analysis = run("y = Squeeze x", x="n,m,4")
+    shapes = [analysis.evaluate(**sizes).tensors["y"].shape for sizes in ({"n": 1, "m": 3}, {"n": 2, "m": 3}, {"n": 2})]
+    assert shapes == [(3, 4), (2, 3, 4), None]
+
+
+def test_what_a_loop_stacks_does_not_keep_the_cases_of_one_trip(tmp_path):
+    text = """g (float[n, 3] x) => (float[] y) <int64 two = {2}, bool yes = {1}, int64[1] flat = {-1}> {
+        s = Loop<body = b (int64 i, bool c) => (bool d, float[] q) { d = Identity(c) q = Squeeze(x) }>(two, yes)
+        y = Reshape(s, flat) }"""
+    (size,) = analysed(from_text(text, tmp_path)).evaluate(n=5).tensors["y"].shape
+    assert size in (30, None)
+
+
+def test_a_size_that_came_through_cases_is_not_put_down_to_an_attribute():
+    first, *_ = dimension_chain(run("s = Squeeze x", FLAT, "y = Reshape s flat", x="n,4"), "y", 0)
+    assert first.root in ("input", "unknown")
 
 
 def test_too_many_cases_are_unknown():

@@ -86,4 +86,6 @@ def _root_kind(provenance: Provenance, slot: Slot, node: Node | None, number: An
         return "data"
     if node is not None and node.op.name == CONSTANT:
         return "constant"
+    if symbols_within(number):  # It came through a value whose rank depends on sizes, which has no numbered axes.
+        return "unknown"
     return "attribute" if node is not None and provenance.formula(slot) is not None else "unknown"

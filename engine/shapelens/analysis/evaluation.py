@@ -28,6 +28,8 @@ class _Shape(NamedTuple):
     tensor: Tensor
     source: Any
     steps: tuple[int, ...] | None
+    cases: tuple[tuple[int, _Shape], ...]
+    """Where the rank depends on sizes: each shape that it may be, after the step of its condition."""
 
 
 class ShapeProgram(Program):
@@ -58,9 +60,14 @@ class ShapeProgram(Program):
             for key, tensor in tensors_in(name, value):
                 by_key[key] = places.setdefault((id(tensor), infos[key].source), len(shapes))
                 if by_key[key] == len(shapes):
-                    steps = None if tensor.dims is None else tuple(map(self.add, tensor.dims))
-                    shapes.append(_Shape(tensor, infos[key].source, steps))
+                    shapes.append(self._shape(tensor, infos[key].source))
         return shapes, by_key
+
+    def _shape(self, tensor: Tensor, source: Any) -> _Shape:
+        if tensor.dims is not None:
+            return _Shape(tensor, source, tuple(map(self.add, tensor.dims)), ())
+        cases = [(self.add(when), self._shape(each, source)) for when, each in tensor.cases if isinstance(each, Tensor)]
+        return _Shape(tensor, source, None, tuple(cases))
 
 
 class Evaluation:
@@ -68,7 +75,7 @@ class Evaluation:
 
     def __init__(self, program: ShapeProgram, sizes: Mapping[str, int]) -> None:
         self._program, self._analysis = program, program.analysis
-        self._shapes, self._places = program.shapes
+        self._general_shapes, self._places = program.shapes
         known = {each.name: each for each in program.symbols if each is not VARYING}
         self.sizes = {name: self._checked(known, name, size) for name, size in sizes.items()}
         if any(self._value(fact) == 0 for fact in self._analysis.assumed):
@@ -97,6 +104,13 @@ class Evaluation:
             return evaluate(formula, self.sizes)
         except (KeyError, ArithmeticError):
             return None
+
+    @cached_property
+    def _shapes(self) -> list[_Shape]:
+        return [
+            next((case for when, case in shape.cases if self._results[when]), shape) if shape.cases else shape
+            for shape in self._general_shapes
+        ]
 
     @property
     def ok(self) -> bool:
@@ -137,7 +151,7 @@ class Evaluation:
         size_at = self._results.__getitem__
         infos = [
             TensorInfo(tensor.dtype, steps and tuple(map(size_at, steps)), source, tensor.layout)
-            for tensor, source, steps in self._shapes
+            for tensor, source, steps, _ in self._shapes
         ]
         return dict(zip(self._places, map(infos.__getitem__, self._places.values()), strict=True))
 

@@ -63,8 +63,10 @@ def _flag(truth: Truth) -> Tensor:
 
 
 def _stack(ctx: Context, value: Value, count: Dim, axis: int) -> Value:
-    if not isinstance(value, Tensor) or value.dims is None:
+    if not isinstance(value, Tensor):
         return value
+    if value.dims is None:
+        return value.with_shape(None)
     axis = ctx.axis(axis, value.rank + 1)
     return value.with_shape((*value.shape[:axis], count, *value.shape[axis:]))
 

@@ -100,6 +100,7 @@ def grouped(batch, length, past, total):
         ("TopK", ["n,t", "int64[1]=k"], {"outputs": 2}, "n,k; int64[n,k]"),
         ("TopK", ["2,3"], {"k": 4, "version": 9}, "error: k is 4, but axis 1 has only 3 elements"),
         ("NonZero", ["n,t"], {}, "int64[2,?]"),
+        ("NonZero", ["float32[]"], {}, "int64[1,?]"),
         ("NonZero", ["int64[2,2]=0,3,1,0"], {}, "int64[2,2]=0,1,1,0"),
         ("Compress", ["n,3", "bool[4]=true,false,true,true"], {"axis": 1}, "n,2"),
         ("Unique", ["n,3"], {"outputs": 4, "axis": 0}, "?,3; int64[?]; int64[n]; int64[?]"),

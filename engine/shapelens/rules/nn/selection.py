@@ -27,7 +27,7 @@ def _count_true(ctx: Context, mask: Tensor) -> Dim:
 def non_zero(ctx: Context, x: Tensor, by_axis: bool = False, dtype: DType = INT64) -> Tensor:
     """The places of the elements that are not 0: `[count, rank]`, or `[rank, count]` if `by_axis`."""
     count = _count_true(ctx, x)
-    rank = ctx.data_size() if x.dims is None else max(x.rank, by_axis)
+    rank = ctx.data_size() if x.dims is None else max(x.rank, int(by_axis))
     count_elements(ctx, x)
     shape = (rank, count) if by_axis else (count, rank)
     numbers, sizes = numbers_in(x), [size for size in x.dims or () if isinstance(size, int)]
