@@ -113,7 +113,7 @@ class Trial:
 
     def freed(self) -> None:
         batch = self.case.truth["inputs"][0]["shape"][0]
-        for old in (1, 4):
+        for old in (4,) if self.case.name in SUMS_OVER_BATCH else (1, 4):
             baked = self.export(self.model, "baked", self.sizes | {batch: old}, fold=True)
             freed = self.export(baked, "freed", self.sizes | {batch: "batch"})
             self.compare(self.model, freed, self.sizes | {batch: 3})
@@ -146,8 +146,10 @@ CHECKS: dict[str, tuple[Callable[[Trial], None], list[str]]] = {
     "resized": (Trial.resized, ["mindir/net_unet*", "onnx/net_unet*"]),
     "baked": (Trial.baked, ["mindir/net_baked"]),
 }
-# These have no free batch to bake, or sum over it, or scale a gradient by it, which freeing refuses.
-LEFT_OUT = {"freed": ("mindir/net_baked", "mindir/net_detector", "mindir/net_gradient", "mindir/net_train_step")}
+# These have no free batch to bake, or sum over it, which freeing refuses.
+LEFT_OUT = {"freed": ("mindir/net_baked", "mindir/net_detector", "mindir/net_gradient")}
+# A weight's gradient is a sum along the batch. From a batch of 1 that is refused, as a divisor may have been dropped.
+SUMS_OVER_BATCH = ("mindir/net_train_step",)
 
 
 def fault_of(check: str, name: str) -> str:

@@ -27,8 +27,9 @@ from shapelens.reports.deployment import dynamic_tensors, tool_arguments
 from shapelens.reports.shapes import problem_lines, shapes_json
 from shapelens.reports.sheets import cost_csv, tensors_csv
 from shapelens.request import Request
+from shapelens.transform.branches import conditions_to_fold
 from shapelens.transform.cut import cut_between, cut_scope
-from shapelens.transform.fold import fix_inputs, fold
+from shapelens.transform.fold import fix_inputs, fold, fold_branches
 from shapelens.transform.free import CannotFree, free_baked_sizes
 from shapelens.transform.inlining import with_calls_expanded
 from shapelens.transform.shapes import with_inferred_shapes
@@ -183,6 +184,9 @@ def _changed(analysis: Analysis, options: ExportOptions, result: ExportResult) -
         before = _operators(model)
         model = fold(model, values)
         result.folded = before - _operators(model)
+    elif conditions := conditions_to_fold(analysis):
+        model = fold_branches(model, conditions)
+        result.notes.append("A decided branch became the side that it takes, as its other side may not fit the sizes.")
     if options.scope:
         model = cut_scope(model, values, options.scope, _scope_paths(analysis))
     elif options.cuts:

@@ -107,3 +107,14 @@ def test_a_size_from_data_that_is_set_holds_for_one_call_only(tmp_path):
     source = formats.read(save(tmp_path / "source.onnx", parsed(text, domains=["local"])))
     arrays = sample(9), 0 * sample(9)
     assert_same(run(exported(source, tmp_path, dims={"nonzero_3": 9}, fold=True), *arrays), run(source, *arrays))
+
+
+@pytest.mark.parametrize(("length", "keeps_branch"), [(1, True), (2, False)])
+def test_a_pinned_model_loses_a_side_that_would_keep_it_from_loading(length, keeps_branch, tmp_path):
+    text = """g (float[2, n] x) => (float[] y) <int64[1] one = {1}> { n = Shape<start = 1>(x) single = Equal(n, one)
+        y = If<then_branch = a () => (float[] s) { s = Squeeze(x, one) },
+               else_branch = b () => (float[] i) { i = Identity(x) }>(single) }"""
+    model, x = from_text(text, tmp_path), sample(2, length)
+    pinned = exported(model, tmp_path, f"2,{length}")
+    assert_same(run(pinned, x), run(model, x))
+    assert ("If" in operators(pinned)) == keeps_branch

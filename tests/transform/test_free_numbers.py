@@ -49,6 +49,9 @@ REFUSED = {
         {SUM} p = MatMul(s, w) y = Div(p, c) }}""",
     "a norm": "<float c = {[[n]]}> { s = ReduceL2(x, first) y = Div(s, c) }",
     "a running total": "<float c = {[[n]]}, int64 axis = {0}> { s = CumSum(x, axis) y = Div(s, c) }",
+    "a sum that a softmax weights": """<float c = {[[1 / n]]}> { p = Softmax<axis = 0>(x) w = Mul(p, x)
+        s = ReduceSum(w, first) y = Mul(s, c) }""",
+    "a softmax scaled to a mean of 1": "<float c = {[[n]]}> { p = Softmax<axis = 0>(x) y = Mul(p, c) }",
     "a logarithm": "<float c = {[[math.log(n)]]}> { s = ReduceLogSumExp(x, first) y = Sub(s, c) }",
     "what is left of a count": f"<float c = {{[[n]]}}> {{ {SUM} y = Sub(c, s) }}",
     "a harmonic mean": f"<float c = {{[[n]]}}> {{ {SUM} y = Div(c, s) }}",

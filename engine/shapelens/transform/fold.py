@@ -23,6 +23,15 @@ def fold(model: Model, values: Mapping[str, Value]) -> Model:
     model = _without_decided_branches(model, values)
     plain_values = foldable(model, values)
     model = with_nodes(model, lambda node: constants_for(editor, node, plain_values) or [node])
+    return _tidied(model, editor)
+
+
+def fold_branches(model: Model, conditions: Mapping[str, Value]) -> Model:
+    """Only the branches on these conditions."""
+    return _tidied(_without_decided_branches(model, conditions), editor_for(model))
+
+
+def _tidied(model: Model, editor: Editor) -> Model:
     model = _inlined(pruned(_with_direct_calls(model)), editor)
     if len(model.functions) == len(editor.model.functions):
         return model
@@ -77,7 +86,7 @@ def constants_for(editor: Editor, node: Node, values: Mapping[str, Value]) -> li
 
 def fix_inputs(model: Model, inputs: Mapping[str, Value]) -> tuple[Model, list[str]]:
     """Inputs whose contents are given become constants, since the shapes that follow hold for no other contents."""
-    given = {name: value for name, value in inputs.items() if _number_in(value, any_count=True) is not None}
+    given = {name: value for name, value in inputs.items() if number_in(value, any_count=True) is not None}
     if not given:
         return model, []
     editor = editor_for(model)
@@ -92,7 +101,7 @@ def _orders_effects(model: Model, node: Node) -> bool:
     return is_dependency or model.operators.family(node.op) == CONTROL
 
 
-def _number_in(value: Value, *, any_count: bool = False) -> int | float | None:
+def number_in(value: Value, *, any_count: bool = False) -> int | float | None:
     try:
         found = plain(value)
     except Undecided:
@@ -107,7 +116,7 @@ def _without_decided_branches(model: Model, values: Mapping[str, Value]) -> Mode
     aliases: dict[str, str] = {}
 
     def number(name: str) -> int | float | None:
-        return _number_in(values.get(name, UNKNOWN))
+        return number_in(values.get(name, UNKNOWN))
 
     def decide(node: Node) -> list[Node]:
         rule, inputs = model.operators.rule_of(node.op), node.inputs

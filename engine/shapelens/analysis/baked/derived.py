@@ -32,7 +32,7 @@ from shapelens.ir.graph import Function, Node
 from shapelens.ir.values import UNKNOWN, Shape
 from shapelens.nesting import run_nested
 from shapelens.rules import control
-from shapelens.rules.math import elements, reduction
+from shapelens.rules.math import activations, elements, reduction
 from shapelens.rules.table import CONTROL, PLUMBING
 from shapelens.symbolic import Symbol, symbols_of
 
@@ -95,6 +95,8 @@ class _Search:
             elif family == "elementwise":
                 marks, rewrite = self.scaling.step(node, outcome, [self._marks.get(name, ()) for name in node.inputs])
                 rewrites += filter(None, [rewrite])
+            elif self._table.rule_of(node.op) is activations.softmax:
+                marks = latest((*self._passed(node, marks), self._shares(node, outcome)))
             else:
                 marks = self._passed(node, marks)
             self._marks.update(dict.fromkeys(filter(None, node.outputs), marks))
@@ -137,6 +139,11 @@ class _Search:
             if each.kind == total.kind
         ]
         return latest((*numbers, *(each for each in earlier if each.kind != total.kind), *(joined or [total])))
+
+    def _shares(self, node: Node, outcome: Outcome) -> Total:
+        """A softmax divides by a sum of its own, so a sum that it weights is already a mean."""
+        axis = self._runs.axis(node, outcome.operands, "axes")
+        return Total("other", dims_of(outcome.operands[0])[-1 if axis is None else axis :][:1], is_plain=False)
 
     def _were_one(self, sizes: Shape) -> list[Symbol]:
         return [

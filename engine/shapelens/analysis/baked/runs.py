@@ -39,11 +39,9 @@ class Runs:
     def is_set(self, node: Node, operands: Values, name: str) -> bool:
         return self.argument(node, operands, name) not in (None, lift(0), lift(False))
 
-    def axis(self, node: Node, operands: Values) -> int | None:
+    def axis(self, node: Node, operands: Values, name: str = "axis") -> int | None:
         """None unless the node's row gives one, and it is known."""
-        given = [
-            each for place, each in numbers_in(self.argument(node, operands, "axis") or UNKNOWN) if place.is_element
-        ]
+        given = [each for place, each in numbers_in(self.argument(node, operands, name) or UNKNOWN) if place.is_element]
         return given[0] if len(given) == 1 and isinstance(given[0], int) else None
 
     def operation(self, node: Node, operands: Values) -> Operation:
