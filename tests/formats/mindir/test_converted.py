@@ -65,6 +65,11 @@ def test_an_image_has_the_layout_that_its_operator_names(layout, shape):
     assert apply("MaxPoolFusion", x, kernel_size=(2, 2), strides=(2, 2), format=layout).dims == shape
 
 
+def test_an_image_whose_rank_depends_on_sizes_has_that_layout_too():
+    x = Tensor(FLOAT32, None, cases=((False, Tensor(FLOAT32, (6, 8, 10))), (True, Tensor(FLOAT32, (1, 6, 8, 10)))))
+    assert apply("MaxPoolFusion", x, kernel_size=(2, 2), strides=(2, 2), format="NCHW").dims == (1, 6, 4, 5)
+
+
 def test_an_image_without_a_layout_is_unknown():
     with pytest.raises(Undecided, match="layout"):
         apply("MaxPoolFusion", Tensor(FLOAT32, (1, 6, 8, 10)), kernel_size=(2, 2), strides=(2, 2))

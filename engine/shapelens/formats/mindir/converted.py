@@ -13,6 +13,7 @@ from shapelens.ir.graph import Attribute, Operator
 from shapelens.ir.traversal import tensors_in
 from shapelens.ir.values import Items, Scalar, Tensor, Undecided, Unknown, Value
 from shapelens.rules.arguments import elements_in
+from shapelens.rules.cases import in_case
 from shapelens.rules.context import Context
 from shapelens.rules.nn.windows import image_of
 from shapelens.rules.table import CONTROL, PLUMBING, OperatorTable, Row
@@ -80,7 +81,7 @@ class _LiteRow(Row):
             raise Undecided("the order of its four sizes is unknown")
         if images and not all(isinstance(each, Tensor | Unknown) for each in inputs[2:]):
             raise Undecided("it still has the inputs of MindSpore's operator")
-        moved = [_with_channels(ctx, each, last=True) for each in inputs[:images]]
+        moved = [_with_channels(ctx, in_case(ctx, each), last=True) for each in inputs[:images]]
         ctx.outputs = count
         try:
             result = super().apply(ctx, op, [*moved, *inputs[images:]])
@@ -101,7 +102,7 @@ class _MindSporeRow(Row):
     def apply(self, ctx: Context, op: Operator, inputs: Sequence[Value]) -> Any:
         """The converter narrows constants to int32, and leaves the rest of a graph's int64 to the runtime."""
         mixed = {INT32, INT64} <= {tensor.dtype for each in inputs for _, tensor in tensors_in("", each)}
-        return super().apply(ctx, op, list(map(_untyped, inputs)) if mixed else inputs)
+        return super().apply(ctx, op, [_untyped(in_case(ctx, each)) for each in inputs] if mixed else inputs)
 
 
 class _ConvertedTable(OperatorTable):
