@@ -48,6 +48,7 @@ device or release gives it one.
 | Lite Split and SpaceToBatchND that leave a remainder | Refuses them | 2.0 drops the remainder |
 | Lite Split into equal parts, or with a size of -1 | Follows the input | 2.0 keeps the sizes of its first input |
 | ONNX and Lite Reshape to a computed size of 0 | The contract rules it out | Takes the input's size on that axis |
+| ONNX reductions of a scalar along a second axis | Refuses them | Runs them, unless it sees the rank on loading |
 | Gradient and sparse operators whose operands do not match | Accepts some | Refuses more |
 """
 

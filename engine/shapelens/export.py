@@ -146,7 +146,7 @@ def export(
     result.inputs = {label(name): value_text(analysis, analysis.values[name]) for name in changed.main.inputs}
     result.notes += _notes(analysis, changed, options)
     if not options.cuts:
-        result.legal_sizes = analysis.contract.words
+        result.legal_sizes = analysis.legal_sizes
         with suppress(RequestError):
             result.arguments = tool_arguments(analysis)
     return result

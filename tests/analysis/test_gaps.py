@@ -22,6 +22,12 @@ def test_an_operator_without_a_rule_is_named_and_stops_only_what_depends_on_it()
     assert analysis.evaluate(n=2).tensors["other"].shape == (2, 3)
 
 
+def test_legal_sizes_say_so_when_they_may_lack_a_condition():
+    whole = model("mindir", function("main(x) -> y", "y = Neg x", format="mindir"), x="n,3")
+    assert analysed(whole).legal_sizes == []
+    assert analysed(with_mystery()).legal_sizes == ["some shapes are unknown, so the model may refuse more sizes"]
+
+
 def test_a_stored_shape_is_used_only_without_a_rule_and_at_the_declared_sizes():
     made = with_mystery()
     made.declared["y"] = made.declared["other"] = Declared(dtype=FLOAT32, shape=(7, 7))

@@ -124,6 +124,14 @@ class Analysis:
     def constraints(self) -> list[Truth]:
         return self.contract.constraints
 
+    @property
+    def legal_sizes(self) -> list[str]:
+        """The contract in words, which owns up to what could not be checked."""
+        unranked = (type(each) is Tensor and each.dims is None and not each.cases for each in self.values.values())
+        if self.symbols and (self.gaps or any(unranked)):
+            return [*self.contract.words, "some shapes are unknown, so the model may refuse more sizes"]
+        return self.contract.words
+
     @cached_property
     def problems(self) -> list[Problem]:
         """What the runtime refuses on loading, then other errors, then warnings, each in the order of the nodes."""

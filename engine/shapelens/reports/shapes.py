@@ -98,7 +98,7 @@ def shapes_json(analysis: Analysis, *, formulas: bool = True) -> dict[str, Any]:
         "ok": analysis.ok,
         "problems": problems_json(analysis),
         "constraints": [str(each) for each in analysis.constraints],
-        "contract": analysis.contract.words,
+        "contract": analysis.legal_sizes,
         "symbols": [_symbol_json(analysis, each) for each in (*analysis.symbols.values(), *_data_sizes(analysis))],
         "inputs": interface(analysis.inputs),
         "outputs": interface(analysis.outputs),
@@ -121,7 +121,7 @@ def shapes_text(analysis: Analysis, *, every_node: bool = False) -> str:
         _titled(
             "Sizes that depend on the data", table([_data_size_row(analysis, each) for each in _data_sizes(analysis)])
         ),
-        _titled("Legal sizes", [f"  {line}" for line in analysis.contract.words] if analysis.ok else []),
+        _titled("Legal sizes", [f"  {line}" for line in analysis.legal_sizes] if analysis.ok else []),
         _titled("Operators without a rule", [f"  {name}" for name in analysis.operators_without_rule]),
         problem_lines(analysis),
     ]

@@ -31,7 +31,7 @@ def findings(analysis: Analysis, sheet: Sheet, by_key: Mapping[str, int]) -> dic
         "facts": [(name, text) for name, text in facts.items() if text],
         "request": analysis.request.to_json(),
         "inputs": [_input(row) for row in inputs],
-        "contract": analysis.contract.words,
+        "contract": analysis.legal_sizes,
         "problems": _problems(analysis, by_key),
         **_functions(analysis, sheet, by_key),
     }
