@@ -228,6 +228,12 @@ class Analysis:
         return Explanation(self)
 
     @cached_property
+    def followers(self) -> dict[str, Dim]:
+        from shapelens.analysis.usual_sizes import followers
+
+        return followers(self)
+
+    @cached_property
     def program(self) -> ShapeProgram:
         from shapelens.analysis.evaluation import ShapeProgram
 

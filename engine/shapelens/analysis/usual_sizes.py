@@ -53,13 +53,12 @@ def starting_sizes(analysis: Analysis, program: Program, together: list[list[str
     batches = {str(dims[0]) for dims in shapes if len(dims) > 1} | {name for name in symbols if "batch" in name}
     batches.update(name for names in together if not batches.isdisjoint(names) for name in names)
     takes_images = all(len(dims) > 3 for dims in shapes[:1])
-    following = followers(analysis)
     tried = []
     for length in _IMAGE_SIDES if takes_images else _LENGTHS:
         usual = {name: 1 if name in batches else length for name in symbols}
         usual |= {name: _COUNT for name, each in symbols.items() if each.origin is Origin.VALUE}
         sizes = {name: _allowed(each, usual[name]) for name, each in symbols.items()}
-        for name, formula in following.items():
+        for name, formula in analysis.followers.items():
             with suppress(KeyError, ArithmeticError):
                 sizes[name] = evaluate(formula, sizes)
         if not any(check.condition is not False for check in program.failed(program.run(sizes))):

@@ -12,7 +12,7 @@ import orjson
 
 from shapelens.analysis import Analysis
 from shapelens.analysis.cost import CONVENTION, NONE
-from shapelens.analysis.usual_sizes import followers, starting_sizes, ties
+from shapelens.analysis.usual_sizes import starting_sizes, ties
 from shapelens.ir.traversal import ordered_symbols
 from shapelens.outline.inlining import sheet_of
 from shapelens.outline.rows import OPERATOR, PLUMBING, Group, Row, Sheet
@@ -139,7 +139,7 @@ class _Document:
             "start": starting_sizes(analysis, program, together),
             "followers": [
                 (name, program.add(size), sorted(each.name for each in symbols_of(size)))
-                for name, size in followers(analysis).items()
+                for name, size in analysis.followers.items()
             ],
             "checkNodes": _check_nodes(analysis, by_key),
             "program": program.to_json(),
